@@ -1,0 +1,1 @@
+"""Turn papers into verified pairs of page image and markup."""

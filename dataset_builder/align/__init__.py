@@ -1,0 +1,1 @@
+"""Place a document on its printed pages, and verify each page."""

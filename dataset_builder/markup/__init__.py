@@ -1,0 +1,1 @@
+"""The markup dialect: its writer, its parser and its spelling of TeX."""

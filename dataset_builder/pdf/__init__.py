@@ -1,0 +1,1 @@
+"""What a PDF prints: glyphs, lines, ink and images."""
