@@ -37,7 +37,7 @@ def math_symbol(token: str) -> Atom | None:
         return None
     if (styled := styled_letter(token)) and (letter := math_symbol(styled[1])):
         return in_font(styled[0], [letter])[0] if styled[0] else letter
-    base, *marks = unicodedata.normalize("NFD", token)
+    base, *marks = list(unicodedata.normalize("NFD", token))
     if len(marks) == 1 and marks[0] in ACCENT_OF_MARK and marks[0] != "\u030a" and base.isascii():
         return command(ACCENT_OF_MARK[marks[0]], [Atom(base, base)])
     return Atom(token, token) if unicodedata.category(token) == "Sm" else text_character(token, r"\text")

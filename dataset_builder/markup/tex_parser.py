@@ -424,7 +424,7 @@ def _attach(row: list[Atom], side: str, script: list[Atom]) -> None:
     # x^{'} and x^{°} hold a script that is raised already.
     if side == "^" and script and not script[0].tex and script[0].sup and script[0].sub is None:
         script = script[0].sup + script[1:]
-    if not row or row[-1].is_space and row[-1].tex:
+    if not row or (row[-1].is_space and row[-1].tex):
         row.append(Atom(""))
     base = row[-1]
     if side == "^":

@@ -196,13 +196,8 @@ def _token(element: Element, variant: str) -> str:
         return "|" if text == "∣" and element.get("fence") == "true" else tex
     upright = name != "mi" or len(text) > 1
     font = _MATH_FONTS.get(variant or ("normal" if upright else ""), "")
-    if (
-        font == r"\mathit"
-        and len(text) == 1
-        and text.islower()
-        or font == r"\mathit"
-        and text.isascii()
-        and not upright
+    if (font == r"\mathit" and len(text) == 1 and text.islower()) or (
+        font == r"\mathit" and text.isascii() and not upright
     ):
         font = ""
     if font == r"\mathbf" and not text.isascii() and text.islower():
