@@ -3,46 +3,40 @@ r"""Raised and lowered text as a formula with an empty base, such as `{}^{\text{
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from itertools import groupby
 
 from dataset_builder.document import Style, Text
 from dataset_builder.markup.syntax import escape_latex, unescape
+from dataset_builder.markup.tex import read_tex
+from dataset_builder.markup.tex_symbols import PRINTED, SPELLING
 
-_GREEK = (
-    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma sigma tau "
-    "upsilon varphi chi psi omega"
-)
-_COMMANDS = {
-    **{chr(ord("α") + index): f"\\{name}" for index, name in enumerate(_GREEK.split())},
-    **{"†": r"\dagger", "‡": r"\ddagger", "§": r"\S", "¶": r"\P", "‖": r"\|", "⋆": r"\star", "#": r"\#"},
-    **{"∘": r"\circ", "•": r"\bullet", "′": r"\prime", "±": r"\pm", "×": r"\times", "∞": r"\infty", "⋅": r"\cdot"},
-    **{"Δ": r"\Delta", "%": r"\%", "&": r"\&", "$": r"\$"},
-}
-_CHARACTERS = {command: character for character, command in _COMMANDS.items()}
 _LOOK_ALIKES = str.maketrans("−∗⁎", "-**")
-_BARE = frozenset("0123456789+-*/=<>()[],.:;!?|")
-_TOKEN = re.compile(r"[A-Za-z]+|.")
+_CHARACTERS = PRINTED | {"\\ ": " "}
+_BARE = frozenset("0123456789+-*/=<>()[],.:;!?|#%&$")
+_TOKEN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏ]+|.")
 _TEX_TOKEN = re.compile(r"\\text\{((?:\\text[a-z]+\{\}|\\.|[^\\{}])*+)\}|\\[A-Za-z]+|\\.|\S")
 
 
+@lru_cache(maxsize=1024)
 def script_tex(text: str, style: Style) -> str:
     """The formula for raised or lowered text. Marks and single letters are maths; words are `\\text`."""
-    parts: list[str] = []
-    prose = ""
-    for token in _TOKEN.findall(text.translate(_LOOK_ALIKES).replace(", ", ",")):
-        single_letter = len(token) == 1 and token.isascii() and token.isalpha()
-        symbol = token if token in _BARE or (single_letter and not prose) else _COMMANDS.get(token)
-        if symbol is None:
-            prose += token
-            continue
-        if prose:
-            parts.append(rf"\text{{{escape_latex(prose)}}}")
-            prose = ""
-        elif single_letter and parts and parts[-1][0] == "\\" and parts[-1][-1].isalpha():
-            parts.append(" ")
-        parts.append(symbol)
-    if prose:
-        parts.append(rf"\text{{{escape_latex(prose)}}}")
-    return f"{{}}{'^' if style & Style.RAISED else '_'}{{{''.join(parts)}}}"
+    groups = groupby(_TOKEN.findall(text.translate(_LOOK_ALIKES).replace(", ", ",")), _is_symbol)
+    body = "".join(
+        "".join(map(escape_latex, tokens)) if symbols else rf"\text{{{escape_latex(''.join(tokens))}}}"
+        for symbols, tokens in groups
+    )
+    opening = "{}^{" if style & Style.RAISED else "{}_{"
+    math = read_tex(f"{opening}{body}}}").math
+    if math.fault or not math.tex.startswith(opening):
+        return rf"{opening}\text{{{escape_latex(text)}}}}}"
+    return math.tex
+
+
+def _is_symbol(token: str) -> bool:
+    if token.isascii():
+        return token in _BARE or (len(token) == 1 and token.isalpha())
+    return token in SPELLING
 
 
 def script_text(tex: str) -> Text | None:

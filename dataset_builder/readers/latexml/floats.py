@@ -20,11 +20,13 @@ def _float(walker: Walker, element: Element, context: Context) -> None:
         for caption in {all_text(caption): caption for caption in caption_elements}.values():
             _caption(walker, caption, inside)
     # Footnotes are printed outside the float, and follow it.
-    outside = [block for block in (*body, *captions) if block.floating is None]
+    caption_is_first = bool(caption_elements) and caption_elements[0].getprevious() is None
+    in_source_order = [*captions, *body] if caption_is_first else [*body, *captions]
+    outside = [block for block in in_source_order if block.floating is None]
     body = [block for block in body if block.floating is not None]
-    captions = [block for block in captions if isinstance(block, Paragraph) and block.caption]
+    captions = [block for block in captions if _is_caption(block)]
     if floating.kind is FloatKind.LISTING:
-        blocks = [*captions, *body] if _caption_is_above(element, caption_elements) else [*body, *captions]
+        blocks = [*captions, *body] if caption_is_first or _is_ruled(element) else [*body, *captions]
     else:
         blocks = _arranged(body, captions)
     if context.floating is None:
@@ -52,11 +54,10 @@ def _caption(walker: Walker, caption: Element, context: Context) -> None:
         walker.add(Paragraph(content, caption=True, part=context.part, floating=context.floating))
 
 
-def _caption_is_above(element: Element, captions: list[Element]) -> bool:
-    """Ruled floats print the caption on top, wherever the source has it. The HTML does not say whether an
-    algorithm2e float is ruled, and most are."""
-    is_first = bool(captions) and captions[0].getprevious() is None
-    return is_first or has_class(element, "ltx_framed_top") or has_class(element, "ltx_algorithm")
+def _is_ruled(element: Element) -> bool:
+    """A ruled float prints its caption on top, wherever the source has it."""
+    # The HTML does not give the style of an algorithm2e float. Most are ruled.
+    return has_class(element, "ltx_framed_top") or has_class(element, "ltx_algorithm")
 
 
 def _arranged(body: list[Block], captions: list[Block]) -> list[Block]:
@@ -79,7 +80,7 @@ def _is_caption(block: Block) -> bool:
 
 def _with_one_picture(blocks: list[Block], floating: Float, context: Context) -> list[Block]:
     """One `Picture` stands for all the images of a float."""
-    others = [block for block in blocks if not isinstance(block, Picture)]
+    others: list[Block] = [block for block in blocks if not isinstance(block, Picture)]
     picture = Picture(part=context.part, floating=floating)
     has_picture = len(others) < len(blocks)
     if floating.kind is not FloatKind.TABLE:

@@ -21,7 +21,11 @@ class Notes:
     """Gives each note of one paper its id, and brings a mark together with a text that is written elsewhere."""
 
     def __init__(self, article: Element) -> None:
-        self.readers: dict[str, ElementReader] = {"ltx_note": self._note, "ltx_author_notes": self._author_notes}
+        self.readers: dict[str, ElementReader] = {
+            "ltx_note": self._note,
+            "ltx_pubnote": _publication_note,
+            "ltx_author_notes": self._author_notes,
+        }
         self._serials = count(1)
         self._thanks = count()
         self._byline_notes: dict[tuple[str | None, Inlines], Footnote] = {}
@@ -90,6 +94,11 @@ class Notes:
             self._byline_notes[key] = footnote
         walker.deferred.append(footnote)
         return footnote
+
+
+def _publication_note(walker: Walker, note: Element, context: Context) -> None:
+    if content := walker.inlines(note, _inside(context)):
+        walker.deferred.append(Paragraph(content, part=Part.BYLINE))
 
 
 def _mark(note: Element) -> str:

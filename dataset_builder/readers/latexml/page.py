@@ -8,8 +8,8 @@ from lxml.etree import _Element as Element
 from dataset_builder.errors import PaperError
 from dataset_builder.readers.latexml.elements import find_class
 
-MAX_DEPTH = 128
-"""Elements inside one another, not counting drawings. Papers reach about 30, and the reader recurses."""
+MAX_DEPTH = 80
+"""Elements inside one another, not counting drawings. The reader recurses, by up to six calls a level."""
 
 _TOO_DEEP = "boolean(.{})".format("/*" * (MAX_DEPTH + 1))
 _DECLARES_ENCODING = "boolean(//meta[@charset or contains(@content, 'charset')])"
@@ -17,7 +17,7 @@ _ENCODING_ERRORS = ("ERR_INVALID_ENCODING", "ERR_UNSUPPORTED_ENCODING")
 
 
 def find_article(data: bytes, name: str) -> Element:
-    """The `ltx_document` element, with its drawings emptied."""
+    """The `ltx_document` element, with its drawings and content MathML emptied."""
     # Without huge_tree, libxml2 stops at a depth that TikZ drawings reach.
     parser = etree.HTMLParser(huge_tree=True, no_network=True, remove_comments=True, remove_pis=True)
     root: Element | None = etree.fromstring(data, parser) if data.strip() else None
@@ -37,8 +37,8 @@ def find_article(data: bytes, name: str) -> Element:
     assumed_latin = root.getroottree().docinfo.encoding == "ISO-8859-1" and not root.xpath(_DECLARES_ENCODING)
     if assumed_latin and not data.isascii():
         raise PaperError("unreadable_source", f'{name} declares no encoding. Start it with <meta charset="utf-8">.')
-    for drawing in article.xpath(".//svg[not(ancestor::svg)]"):
-        drawing.clear(keep_tail=True)
+    for unread in list(article.iter("svg", "annotation-xml")):
+        unread.clear(keep_tail=True)
     if article.xpath(_TOO_DEEP):
         raise _too_deep(name)
     return article

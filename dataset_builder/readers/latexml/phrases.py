@@ -6,7 +6,7 @@ from lxml.etree import _Element as Element
 
 from dataset_builder.document import Picture, Style, Text, Unreadable
 from dataset_builder.readers.formula import read_formula
-from dataset_builder.readers.latexml.elements import all_text, classes, outermost
+from dataset_builder.readers.latexml.elements import all_text, classes, has_class
 from dataset_builder.readers.latexml.walker import LINE_BREAK, SPACE, Context, ElementReader, Walker
 
 _WEB_LINKS = frozenset(("ltx_url", "ltx_href", "ltx_nolink", "ltx_bib_external"))
@@ -49,12 +49,15 @@ def _picture(walker: Walker, element: Element, context: Context) -> None:
 
 def _box(walker: Walker, element: Element, context: Context) -> None:
     """A box of one paragraph stays in its line."""
-    paragraphs = list(outermost(element, "ltx_p"))
-    if len(paragraphs) == len(element) == 1 and context.floating is None:
-        walker.children(element, context, paragraphs)
-        walker.children(paragraphs[0], context)
+    if len(element) == 1 and has_class(element[0], "ltx_p") and context.floating is None:
+        walker.children(element, context, [element[0]])
+        walker.children(element[0], context)
     else:
         walker.children(element, context)
+
+
+def _inline_code(walker: Walker, element: Element, context: Context) -> None:
+    walker.children(element, context._replace(style=context.style | Style.CODE))
 
 
 def _logo(walker: Walker, element: Element, context: Context) -> None:
@@ -88,6 +91,7 @@ READERS: dict[str, ElementReader] = {
     **dict.fromkeys(("ltx_td", "td", "th", "ltx_eqn_cell", "ltx_bibblock", "ltx_rule"), _spaced),
     **dict.fromkeys(("ltx_break", "br", "hr"), _line_break),
     **{f"ltx_affiliation_{field}": _address_field for field in _ADDRESS_FIELDS},
+    "ltx_lstlisting": _inline_code,
     "ltx_ref": _reference,
     "ltx_ERROR": _undefined_macro,
 }

@@ -16,7 +16,6 @@ _RUN_IN = frozenset(("paragraph", "subparagraph", "theorem", "proof", "keywords"
 _NAMED_BY_THE_CLASS = frozenset(
     ("abstract", "acknowledgements", "bibliography", "classification", "contents", "index", "keywords")
 )
-_END_OF_PROOF = "∎"
 
 
 def read_article(walker: Walker, article: Element) -> None:
@@ -69,15 +68,6 @@ def _division(walker: Walker, element: Element, context: Context) -> None:
     walker.settle()
 
 
-def _proof(walker: Walker, proof: Element, context: Context) -> None:
-    _division(walker, proof, context)
-    last = walker.blocks[-1] if walker.blocks else None
-    if isinstance(last, Paragraph) and isinstance(end := last.content[-1], Text) and end.text.endswith(_END_OF_PROOF):
-        # Most classes draw the box with rules, so the page may have no character for it.
-        closing = replace(end, text=end.text[:-1]), Text(f" {_END_OF_PROOF}", generated=True)
-        walker.blocks[-1] = replace(last, content=tidy((*last.content[:-1], *closing)))
-
-
 def _quotation(walker: Walker, element: Element, context: Context) -> None:
     walker.settle()
     walker.flow(element, context._replace(quoted=True))
@@ -98,7 +88,7 @@ _PLAIN_BLOCKS = (
 )
 _DIVISIONS = (
     *("ltx_part", "ltx_chapter", "ltx_section", "ltx_subsection", "ltx_subsubsection", "ltx_paragraph"),
-    *("ltx_subparagraph", "ltx_appendix", "ltx_slide", "ltx_glossary", "ltx_index", "ltx_theorem"),
+    *("ltx_subparagraph", "ltx_appendix", "ltx_slide", "ltx_glossary", "ltx_index", "ltx_theorem", "ltx_proof"),
 )
 READERS: dict[str, ElementReader] = {
     **dict.fromkeys(_PLAIN_BLOCKS, _plain_block),
@@ -108,6 +98,5 @@ READERS: dict[str, ElementReader] = {
     "ltx_titlepage": _in_part(Part.FRONT),
     "ltx_bibliography": _in_part(Part.REFERENCES),
     "ltx_acknowledgements": _in_part(Part.BACK),
-    "ltx_proof": _proof,
     "ltx_title": _title,
 }

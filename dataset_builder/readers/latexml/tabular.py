@@ -18,6 +18,9 @@ def _tabular(walker: Walker, tabular: Element, context: Context) -> None:
     if not rows or _arranges_pictures(tabular, context) or _arranges_tables(rows):
         walker.flow(tabular, context)
         return
+    if context.floating is None and _only_breaks_lines(rows):
+        walker.runs += walker.gather(tabular, context)
+        return
     inside = context._replace(flat=True)
     raw_rows = [RawRow([_cell(walker, cell, inside) for cell in row], _is_header(row)) for row in rows]
     table = build_table(raw_rows, part=context.part, floating=context.floating)
@@ -35,6 +38,10 @@ def _arranges_tables(rows: list[Element]) -> bool:
     return all(
         any(len(inner) > 1 for inner in outermost(cell, "ltx_tr")) or not all_text(cell) for row in rows for cell in row
     )
+
+
+def _only_breaks_lines(rows: list[Element]) -> bool:
+    return all(len(row) == 1 and "ltx_border_" not in row[0].get("class", "") for row in rows)
 
 
 def _is_header(row: Element) -> bool:

@@ -11,7 +11,7 @@ BOLD, ITALIC, CODE, RAISED, LOWERED = map(int, (Style.BOLD, Style.ITALIC, Style.
 STYLES_ON = {
     **dict.fromkeys(("ltx_font_bold", "b", "strong"), BOLD),
     **dict.fromkeys(("ltx_font_italic", "ltx_font_slanted", "em", "i"), ITALIC),
-    **dict.fromkeys(("ltx_font_typewriter", "ltx_lstlisting", "code", "tt"), CODE),
+    **dict.fromkeys(("ltx_font_typewriter", "code", "tt"), CODE),
     **dict.fromkeys(("ltx_sup", "sup"), RAISED),
     **dict.fromkeys(("ltx_sub", "sub"), LOWERED),
 }
@@ -28,7 +28,7 @@ UNPRINTED = frozenset(
         *("script", "style", "button", "template", "noscript"),
         *("ltx_rdf", "ltx_pagination", "ltx_phantom", "ltx_nodisplay", "ltx_indexmark", "ltx_describedby"),
         # Additions of the web version: a download link, back references, field names and site navigation.
-        *("ltx_listing_data", "ltx_bib_cited", "ltx_contact_name", "ltx_note_type", "ltx_page_navbar"),
+        *("ltx_listing_data", "ltx_bib_cited", "ltx_contact_name", "ltx_note_type", "ltx_note_name", "ltx_page_navbar"),
         *("ltx_page_header", "ltx_page_footer"),
     )
 )
@@ -47,7 +47,7 @@ _PLAIN = frozenset(
         *("ltx_thead", "ltx_tbody", "ltx_tfoot", "tbody", "thead", "tfoot", "ltx_author_notes", "ltx_author_before"),
     )
 )
-_PLAIN_FAMILIES = ("ltx_font_", "ltx_align_", "ltx_bib_", "ltx_lst_", "ltx_framed")
+_PLAIN_FAMILIES = ("ltx_font_", "ltx_align_", "ltx_bib_", "ltx_lst_", "ltx_pubnotes", "ltx_framed")
 _HIDDEN = re.compile(r"visibility:\s*hidden|display:\s*none")
 
 

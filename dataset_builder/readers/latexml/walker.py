@@ -18,6 +18,7 @@ from dataset_builder.readers.latexml import vocabulary
 LINE_BREAK = Text("\n")
 """Where a line or a flattened block ends. It is told from a line end in the HTML by identity."""
 SPACE = Text(" ")
+_END_OF_PROOF = "∎"
 
 
 class Context(NamedTuple):
@@ -97,7 +98,15 @@ class Walker:
         self.flush(context)
 
     def text(self, text: str, context: Context) -> None:
-        if self.runs or context.flat or not text.isspace():
+        if _END_OF_PROOF in text and not context.flat:
+            # Most classes draw the box with rules, so the page may have no character for it.
+            before, _, after = text.partition(_END_OF_PROOF)
+            self.runs += (
+                Text(before, context.style),
+                Text(f" {_END_OF_PROOF}", generated=True),
+                Text(after, context.style),
+            )
+        elif self.runs or context.flat or not text.isspace():
             self.runs.append(Text(text, context.style, context.generated))
 
     def gather(self, element: Element, context: Context, skip: Container[Element | None] = ()) -> list[Inline]:
