@@ -1,0 +1,138 @@
+"""Build a dataset from papers, or bring one up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from dataset_builder.dataset import Dataset
+from dataset_builder.discover.metadata import SuppliedMetadata
+from dataset_builder.discover.pairing import Inputs
+from dataset_builder.errors import TorroneError
+from dataset_builder.readers import SOURCE_SUFFIXES
+from dataset_builder.runner.isolation import Limits
+from dataset_builder.runner.plan import Plan, check_resolution, make_plan, remove_leftovers
+from dataset_builder.runner.sets import expand_sets
+from dataset_builder.store import layout
+from dataset_builder.store.identity import SplitRule
+from dataset_builder.store.index import write_indexes
+from dataset_builder.store.records import DatasetSettings, DocumentRecord, Status, Totals
+from dataset_builder.store.writer import Shard, Store, open_store
+
+Progress = Callable[[int, int], None]
+"""Called with the number of papers that are done, and the number to build."""
+
+
+@dataclass(slots=True)
+class Summary:
+    totals: Totals
+    """Of the whole dataset, or of the shard."""
+    papers: int
+    """Among this build's inputs, as are all that follow."""
+    reused: int
+    """Papers that were up to date."""
+    renamed: list[tuple[str, str]]
+    """The file and the name of each paper whose usual name belongs to another."""
+    spare_pdfs: list[str]
+    """In the folder `pdfs`, without a source."""
+    metadata_rows: int
+    """Rows of the file `metadata` that name a paper."""
+    failed: list[DocumentRecord] = field(default_factory=list)
+    unpaired: list[DocumentRecord] = field(default_factory=list)
+    duplicates: list[DocumentRecord] = field(default_factory=list)
+
+
+def build(
+    inputs: Iterable[str | PathLike[str]] | str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    pdfs: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    dpi: int = 96,
+    timeout: float = 600,
+    memory: int = 4096,
+    split: str = "90/5/5",
+    metadata: str | PathLike[str] | None = None,
+    shard: str | None = None,
+    backend: Literal["local", "ray"] = "local",
+    prune: bool = False,
+    progress: Progress | None = None,
+) -> Summary:
+    """Build the papers under `inputs` into the dataset `output`. The options are those of `torrone build`.
+
+    A paper that cannot be built is listed in the summary. TorroneError means that nothing was built, and OSError that
+    the build was cut short; the same call goes on from there.
+    """
+    paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [Path(path) for path in inputs]
+    rule, limits = SplitRule.parse(split), Limits(timeout, memory)
+    part = Shard.parse(shard) if shard else None
+    if part and prune:
+        raise TorroneError("a shard cannot prune; run the build once more without --shard")
+    found = Inputs(paths, Path(pdfs) if pdfs else None, skip=Path(output))
+    if not found.papers:
+        raise TorroneError(f"{_some(paths)}: found no source ({', '.join(SOURCE_SUFFIXES)}) and no archive")
+
+    with open_store(Path(output), part) as store:
+        papers = expand_sets(found, store.scratch, limits) + found.lone_pdfs()
+        supplied = SuppliedMetadata(Path(metadata) if metadata else None, (paper.doc for paper in papers))
+        if store.header and store.header.settings.dpi != dpi and not prune:
+            if part:
+                raise TorroneError(f"{output}: it has {store.header.settings.dpi} dpi, and a shard cannot change that")
+            check_resolution(store, papers, dpi)
+        if part:
+            papers = [paper for paper in papers if part.holds(paper.doc)]
+
+        store.write_header(DatasetSettings(dpi))
+        plan = make_plan(papers, store, dpi, rule, supplied)
+        if not part:
+            remove_leftovers(store, papers, prune)
+        if plan.jobs:
+            _run(plan, store, dpi, rule, limits, workers, backend, progress or (lambda done, total: None))
+
+        totals = Totals() if part else write_indexes(store)
+        reused = len(papers) - len(plan.jobs)
+        summary = Summary(totals, len(papers), reused, plan.renamed, found.spare_pdfs(), len(supplied))
+        lists = {Status.FAILED: summary.failed, Status.UNPAIRED: summary.unpaired, Status.DUPLICATE: summary.duplicates}
+        for document in _tally(store, plan.docs, totals) if part else Dataset(store.root).documents():
+            if document.doc in plan.docs and document.status in lists:
+                lists[document.status].append(document)
+        for documents in lists.values():
+            documents.sort(key=lambda document: document.doc)
+        return summary
+
+
+def _run(
+    plan: Plan,
+    store: Store,
+    dpi: int,
+    rule: SplitRule,
+    limits: Limits,
+    workers: int | None,
+    backend: str,
+    tell: Progress,
+) -> None:
+    # These bring in numpy, pdfium and lxml, which a build with nothing to do can spare.
+    from dataset_builder.runner.backends import run_jobs
+    from dataset_builder.runner.job import JobSettings, build_paper
+
+    settings = JobSettings(store.root, store.scratch, dpi, rule, limits)
+    tell(0, len(plan.jobs))
+    with run_jobs(partial(build_paper, settings), plan.jobs, workers, backend) as results:
+        for done, (doc, staged) in enumerate(results, 1):
+            store.commit(doc, staged)
+            tell(done, len(plan.jobs))
+
+
+def _tally(store: Store, docs: Iterable[str], totals: Totals) -> Iterator[DocumentRecord]:
+    for doc in sorted(docs):
+        if entry := layout.read_entry(store.folder(doc)):
+            totals.add(entry.document, entry.pages)
+            yield entry.document
+
+
+def _some(paths: Sequence[Path]) -> str:
+    return ", ".join(map(str, paths[:3])) + (", ..." if paths[3:] else "")

@@ -1,0 +1,97 @@
+"""Read input files and archives within limits. An archive is read in memory, so no member is ever written."""
+
+from __future__ import annotations
+
+import hashlib
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+from dataset_builder.discover.names import is_archive, is_hidden, is_pdf, is_source
+from dataset_builder.errors import PaperError
+
+MEGABYTE = 2**20
+MAX_SOURCE_BYTES = 128 * MEGABYTE
+MAX_PDF_BYTES = 512 * MEGABYTE
+MAX_ARCHIVE_BYTES = 1024 * MEGABYTE
+MAX_UNPACKED_BYTES = 2048 * MEGABYTE
+MAX_MEMBERS = 10_000
+MAX_MEMBER_DEPTH = 16
+
+_Member = tuple[str, int, Callable[[], bytes] | None]
+"""Its name, its unpacked size, and for a regular file a way to read it."""
+
+
+def read_file(path: Path) -> bytes:
+    with _checked(path):
+        return path.read_bytes()
+
+
+def hash_file(path: Path) -> str:
+    with _checked(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_archive(path: Path) -> dict[str, bytes]:
+    """The sources and PDFs in an archive, by member name. Links and inner archives are passed over."""
+    data = BytesIO(read_file(path))
+    wanted: dict[str, bytes] = {}
+    unpacked = 0
+    try:
+        members = _zip_members(data) if path.suffix.lower() == ".zip" else _tar_members(data)
+        for count, (name, size, read) in enumerate(members, 1):
+            unpacked += size
+            parts = PurePosixPath(name).parts
+            if name.startswith("/") or ".." in parts:
+                raise PaperError("unsafe_archive", f"{path.name}: the member {name} points outside the archive")
+            if count > MAX_MEMBERS:
+                raise PaperError("too_large", f"{path.name}: more than the limit of {MAX_MEMBERS} members")
+            if len(parts) > MAX_MEMBER_DEPTH:
+                raise PaperError("too_large", f"{path.name}: folders nest beyond the limit of {MAX_MEMBER_DEPTH}")
+            _check_size(f"{path.name}, unpacked", unpacked, MAX_UNPACKED_BYTES)
+            if read and (is_pdf(name) or is_source(name)) and not any(map(is_hidden, parts)):
+                _check_size(f"{path.name}: {name}", size, _size_limit(name))
+                wanted["/".join(parts)] = read()
+    # zipfile raises RuntimeError for a password or an unknown compression method.
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as error:
+        cause = str(error).partition(":\n")[0]
+        raise PaperError("unreadable_archive", f"{path.name}: not a whole, readable archive ({cause})") from error
+    return dict(sorted(wanted.items()))
+
+
+def _tar_members(data: BytesIO) -> Iterator[_Member]:
+    with tarfile.open(fileobj=data) as archive:
+        for member in archive:
+            file = archive.extractfile(member) if member.isfile() else None
+            yield member.name, member.size, file.read if file else None
+
+
+def _zip_members(data: BytesIO) -> Iterator[_Member]:
+    with zipfile.ZipFile(data) as archive:
+        for member in archive.infolist():
+            yield member.filename, member.file_size, None if member.is_dir() else partial(archive.read, member)
+
+
+@contextmanager
+def _checked(path: Path) -> Iterator[None]:
+    try:
+        _check_size(path.name, path.stat().st_size, _size_limit(path.name))
+        yield
+    except OSError as error:
+        raise PaperError("unreadable_file", f"{path.name}: {os.strerror(error.errno or 0)}") from error
+
+
+def _size_limit(name: str) -> int:
+    return MAX_PDF_BYTES if is_pdf(name) else MAX_ARCHIVE_BYTES if is_archive(name) else MAX_SOURCE_BYTES
+
+
+def _check_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise PaperError("too_large", f"{what}: {size / MEGABYTE:.1f} MB is over the limit of {limit // MEGABYTE} MB")

@@ -1,0 +1,29 @@
+"""Conversations for fine-tuning a vision-language model, in TRL's form: `images` beside `messages`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from dataset_builder.export.hub import IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset
+from dataset_builder.export.selection import Item, Selection
+
+PROMPT = "Convert this page to Markdown, with formulas and tables in LaTeX."
+
+_FEATURES = {
+    "images": list_of(IMAGE),
+    "messages": list_of({"role": STRING, "content": list_of({"type": STRING, "text": STRING})}),
+    "doc": STRING,
+    "page": INTEGER,
+}
+
+
+def write(selection: Selection, folder: Path) -> None:
+    write_hub_dataset(selection, folder, _FEATURES, _row)
+
+
+def _row(item: Item) -> dict[str, object]:
+    messages = [
+        {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]},
+        {"role": "assistant", "content": [{"type": "text", "text": item.pair.markdown}]},
+    ]
+    return {"images": [image_cell(item)], "messages": messages, "doc": item.pair.doc, "page": item.pair.page}

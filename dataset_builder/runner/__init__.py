@@ -1,0 +1,1 @@
+"""Decide what has to be built, and build it in processes that may hang or die."""

@@ -1,0 +1,139 @@
+"""Compare the inputs with what a dataset holds: settle each paper's name, and find what needs building."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from dataset_builder.discover.metadata import SuppliedMetadata
+from dataset_builder.discover.names import is_archive
+from dataset_builder.discover.pairing import Paper
+from dataset_builder.document import Metadata
+from dataset_builder.errors import TorroneError
+from dataset_builder.runner.recipe import recipe_of, try_hash
+from dataset_builder.store import layout
+from dataset_builder.store.identity import SplitRule, describe
+from dataset_builder.store.records import Entry, InputFile, Recipe, Status
+from dataset_builder.store.writer import Store, is_whole
+
+_WORTH_RETRYING = ("timeout", "out_of_memory", "crashed", "unreadable_file", "internal_error")
+
+
+@dataclass(slots=True)
+class Plan:
+    docs: set[str] = field(default_factory=set)
+    """The name of every paper among the inputs."""
+    jobs: list[tuple[Paper, Metadata]] = field(default_factory=list)
+    """Largest first, so that no worker is left alone with a long paper at the end."""
+    renamed: list[tuple[str, str]] = field(default_factory=list)
+    """The file and the name of each paper whose usual name belongs to another."""
+
+
+def make_plan(papers: Sequence[Paper], store: Store, dpi: int, rule: SplitRule, supplied: SuppliedMetadata) -> Plan:
+    """Documents whose pages are up to date get their paths, metadata and split renewed on the way."""
+    plan = Plan()
+    # The articles of a set follow one another, and share files.
+    hash_of = lru_cache(maxsize=64)(try_hash)
+    for paper in papers:
+        metadata = supplied.get(paper.doc)
+        entry = layout.read_entry(store.folder(paper.doc))
+        recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
+        if paper.doc in plan.docs or (entry and recipe and _belongs_to_another(entry, recipe, paper)):
+            mark = layout.digest(os.path.relpath(paper.files[0], store.root))[:8]
+            while (doc := f"{paper.doc}~{mark}") in plan.docs:
+                mark = layout.digest(mark)[:8]
+            paper.doc = doc
+            plan.renamed.append((paper.files[0], doc))
+            entry = layout.read_entry(store.folder(doc))
+            recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
+        plan.docs.add(paper.doc)
+        if entry and recipe and _has_only_lost_its_pdf(entry, recipe, paper):
+            recipe = replace(entry.recipe, files=(recipe.files[0], *entry.recipe.files[1:]))
+        if entry and recipe and _is_current(entry, recipe) and is_whole(store.folder(paper.doc), entry):
+            if (renewed := describe(_moved(entry, recipe), metadata, rule)) != entry:
+                store.rewrite(renewed)
+        else:
+            plan.jobs.append((paper, metadata))
+    plan.jobs.sort(key=lambda job: -_size(job[0]))
+    return plan
+
+
+def check_resolution(store: Store, papers: Sequence[Paper], dpi: int) -> None:
+    """A dataset has one resolution, so a build that changes it has to cover every document."""
+    covered = {layout.document_folder(paper.doc) for paper in papers}
+    paths = {os.path.relpath(paper.files[0], store.root) for paper in papers}
+    for folder in _other_folders(store, covered):
+        entry = layout.read_entry(store.root / folder)
+        if entry and entry.document.kept and entry.recipe.dpi != dpi and entry.recipe.files[0].path not in paths:
+            raise TorroneError(
+                f"{store.root}: {entry.document.doc} was built at {entry.recipe.dpi} dpi and is not among the inputs; "
+                f"keep --dpi {entry.recipe.dpi}, give all inputs, or drop the others with --prune"
+            )
+
+
+def remove_leftovers(store: Store, papers: Sequence[Paper], prune: bool) -> None:
+    """Remove the documents that this build's inputs have superseded, or with `prune` all that are not among them."""
+    others = list(_other_folders(store, {layout.document_folder(paper.doc) for paper in papers}))
+    paths = {os.path.relpath(path, store.root) for paper in papers for path in paper.files} if others else set()
+    for folder in map(store.root.joinpath, others):
+        if prune:
+            store.remove(folder)
+        elif entry := layout.read_entry(folder):
+            path = entry.recipe.files[0].path
+            if path in paths or (entry.document.status is not Status.BUILT and not (store.root / path).exists()):
+                store.remove(folder)
+
+
+def _other_folders(store: Store, covered: set[str]) -> Iterator[str]:
+    for folder in layout.document_folders(store.root):
+        if (relative := f"{layout.DOCUMENTS}/{folder.parent.name}/{folder.name}") not in covered:
+            yield relative
+
+
+def _belongs_to_another(entry: Entry, recipe: Recipe, paper: Paper) -> bool:
+    """A source is the same one if it lies in the same place or has the same bytes. A lone PDF holds no name."""
+    if entry.document.source is None:
+        return False
+    old, new = entry.recipe.files[0], recipe.files[0]
+    return paper.source is None or (old.path != new.path and old.sha256 != new.sha256)
+
+
+def _has_only_lost_its_pdf(entry: Entry, recipe: Recipe, paper: Paper) -> bool:
+    """Forgetting --pdfs must not empty a dataset."""
+    pdf = entry.document.pdf
+    built_from_loose_pdf = entry.document.status is Status.BUILT and pdf is not None and pdf.member is None
+    return built_from_loose_pdf and not paper.pdfs and entry.recipe.files[0].sha256 == recipe.files[0].sha256
+
+
+def _is_current(entry: Entry, recipe: Recipe) -> bool:
+    def essentials(recipe: Recipe) -> tuple[object, ...]:
+        return recipe.builder, recipe.dpi, [(file.path.rpartition("/")[2], file.sha256) for file in recipe.files]
+
+    was_readable = all(file.sha256 for file in recipe.files)
+    return (
+        was_readable and entry.document.reason not in _WORTH_RETRYING and essentials(entry.recipe) == essentials(recipe)
+    )
+
+
+def _moved(entry: Entry, recipe: Recipe) -> Entry:
+    if entry.recipe == recipe:
+        return entry
+    places = {old.path: new.path for old, new in zip(entry.recipe.files, recipe.files, strict=True)}
+
+    def move(file: InputFile | None) -> InputFile | None:
+        return replace(file, path=places[file.path]) if file else None
+
+    document = replace(entry.document, source=move(entry.document.source), pdf=move(entry.document.pdf))
+    return replace(entry, document=document, recipe=recipe)
+
+
+def _size(paper: Paper) -> int:
+    """A source's size says more about the work than its PDF's, which is mostly pictures."""
+    with suppress(OSError):
+        size = Path(paper.files[0]).stat().st_size
+        return size // 10 if is_archive(paper.files[0]) else size
+    return 0

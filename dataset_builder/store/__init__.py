@@ -1,0 +1,1 @@
+"""A dataset on disk: its records, its layout, and how it is changed safely."""
