@@ -10,7 +10,7 @@ const katex = require(folder);
 const UNFIT = new RegExp(
   "^(html.*|href|url|includegraphics|message|errmessage|show|.*def|.*let|.*command|global|long|noexpand|" +
     "expandafter|TextOrMath|[be]group|DOTS.|verb|tag|char|over|atop|choose|brace|brack|above|[Ss]et|Braket|" +
-    "phase|angln?|hline|hdashline|.*color.*|ka(Blue|Green)|" +
+    "phase|angln?|sout|reflectbox|textcircled|hline|hdashline|.*color.*|ka(Blue|Green)|" +
     "(blue|orange|pink|red|green|gray|purple|teal|gold|maroon|mint)[A-I]?)$",
 );
 

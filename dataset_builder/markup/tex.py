@@ -11,6 +11,8 @@ from dataset_builder.markup.tex_parser import MATH_DELIMITERS, MAX_DEPTH, Parser
 from dataset_builder.markup.tex_symbols import LENGTH
 from dataset_builder.markup.tex_tokens import END
 
+MAX_LENGTH = 50_000
+
 _NUMBERED_GROUP = re.compile(
     r"[\s$]*(?:\\\[)?\s*\\begin\{(?:align|flalign|eqnarray|gather)\*?\}(.*)\\end\{\w+\*?\}", re.DOTALL
 )
@@ -25,6 +27,8 @@ def normalize_tex(tex: str, *, display: bool = False) -> str:
 def read_tex(tex: str, *, display: bool = False) -> Equation:
     """The normalised formula with the characters that it prints and any fault, and the number that `\\tag` gives it."""
     source = _document_body(tex)
+    if len(source) > MAX_LENGTH:
+        return Equation(Math(r"\ldots", fault=f"longer than {MAX_LENGTH} characters"))
     parser = Parser(source, display=display)
     try:
         if source != tex and any(delimiter in source.replace("\\\\", "") for delimiter in MATH_DELIMITERS):

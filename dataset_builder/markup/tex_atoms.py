@@ -36,7 +36,11 @@ class Atom:
 
 def glue(left: str, right: str) -> str:
     """Join two pieces, with a space only where a command would run into what follows."""
-    if right[:1].isalnum() and left[-1:].isalpha() and _ENDS_IN_COMMAND.search(left, max(0, len(left) - 32)):
+    if (
+        (right[:1].isalnum() or right[:1] == "@")
+        and left[-1:].isalpha()
+        and _ENDS_IN_COMMAND.search(left, max(0, len(left) - 32))
+    ):
         return left + " " + right
     return left + right
 
@@ -118,3 +122,20 @@ def _changes(font: str, atom: Atom) -> bool:
     if font == r"\mathrm":
         return any(char.isalpha() and char.isascii() for char in atom.printed)
     return atom.tex in (".", ",") or any(char.isalnum() for char in atom.printed)
+
+
+def attach(row: list[Atom], side: str, script: list[Atom]) -> None:
+    """Give the last atom a script. After a space, or at the start, the script gets an empty nucleus."""
+    script = trimmed(script)
+    # x^{'} and x^{°} hold a script that is raised already.
+    if side == "^" and script and not script[0].tex and script[0].sup and script[0].sub is None:
+        script = script[0].sup + script[1:]
+    if not row or (row[-1].is_space and row[-1].tex):
+        row.append(Atom(""))
+    base = row[-1]
+    if side == "^":
+        base.sup = (base.sup or []) + script
+    elif base.sub is None:
+        base.sub = script
+    else:
+        base.sub += script

@@ -28,7 +28,7 @@ def math_symbol(token: str) -> Atom | None:
             return Atom(token, PRINTED.get(token, ""), operator=kind == "operator")
         return None
     if token.isascii():
-        return Atom(token, token) if token.isprintable() and token != "#" else None
+        return Atom(token, token) if token.isprintable() and token not in "#&{}" else None
     if spelling := SPELLING.get(token):
         return math_symbol(spelling)
     if token.isspace():
@@ -58,3 +58,14 @@ def script_character(char: str) -> tuple[str, str] | None:
     if form in _SCRIPT_FORMS:
         return "^" if form == "<super>" else "_", unicodedata.normalize("NFKC", char)
     return None
+
+
+def is_prose(char: str) -> bool:
+    """Whether a character belongs in text, unlike a symbol that has a spelling in maths."""
+    if char.isascii() or char in "’‘“”–—":
+        return char.isprintable()
+    return char.isalpha() and char not in SPELLING and not unicodedata.decomposition(char).startswith("<")
+
+
+def delimiter_character(delimiter: str) -> str:
+    return "" if delimiter == "." else PRINTED.get(delimiter, delimiter)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from dataset_builder.markup.tex_atoms import Atom, glue, printed, spell, trimmed
+from dataset_builder.markup.tex_atoms import Atom, command, glue, printed, spell, trimmed
 
 Grid = list[list[list[Atom]]]
 """Rows of cells."""
@@ -94,3 +94,13 @@ def _column_letters(specification: str, width: int) -> str:
     plain = _REPEATED_COLUMNS.sub(lambda match: (match[2] or match[3] or "") * int(match[1]), plain)
     columns: list[str] = re.findall(r"\|*[lcr]\|*", plain.replace(" ", ""))[:width]
     return "".join(columns) + "c" * (width - len(columns))
+
+
+def stack(name: str, above: list[Atom], below: list[Atom]) -> Atom:
+    """A fraction, a binomial, or two rows with no rule."""
+    if name == r"\substack":
+        return Atom(f"{name}{{{spell_rows([[above], [below]])}}}", printed(above) + printed(below))
+    atom = command(name, above, below)
+    if name == r"\binom":
+        atom.printed = f"({atom.printed})"
+    return atom

@@ -6,8 +6,14 @@ import unicodedata
 from collections.abc import Callable
 
 from dataset_builder.markup import tex_symbols as symbols
-from dataset_builder.markup.tex_atoms import Atom, command, glue, in_font, printed, spell, trimmed
-from dataset_builder.markup.tex_characters import math_symbol, script_character, text_character
+from dataset_builder.markup.tex_atoms import Atom, attach, command, glue, in_font, printed, spell, trimmed
+from dataset_builder.markup.tex_characters import (
+    delimiter_character,
+    is_prose,
+    math_symbol,
+    script_character,
+    text_character,
+)
 from dataset_builder.markup.tex_grids import (
     ENVIRONMENTS,
     ROW_END,
@@ -17,10 +23,11 @@ from dataset_builder.markup.tex_grids import (
     grid_atoms,
     grid_printed,
     spell_rows,
+    stack,
 )
 from dataset_builder.markup.tex_tokens import END, Tokens
 
-MAX_DEPTH = 100
+MAX_DEPTH = 80
 MATH_DELIMITERS = {"$": "$", r"\(": r"\)", r"\[": r"\]"}
 _ORDINARY = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-=()[,.;:/|<>*!?")
 _CLOSERS = frozenset({END, "}", "&", ROW_END, r"\right", r"\end"})
@@ -83,12 +90,15 @@ class Parser:
             return self._text_argument(font if token == r"\text" else token)
         if token in symbols.TEXT_ACCENTS:
             letter = printed(self._text_argument(font)).replace("ı", "i")
-            return [text_character(letter + symbols.TEXT_ACCENTS[token], font)] if letter else []
+            accented = unicodedata.normalize("NFC", letter + symbols.TEXT_ACCENTS[token])
+            if len(accented) > 1 or not letter:
+                self.tokens.fail(f"no letter has the accent {token} on '{letter}'")
+            return [text_character(accented, font)]
         if token == "\\ " or token in " \u00a0":
             return [Atom(" ", "", font)]
         if symbols.KIND.get(token) == "text" or token in (r"\{", r"\}", r"\#", r"\$", r"\%", r"\&", r"\_"):
             return [text_character(symbols.PRINTED.get(token, ""), font)]
-        if token[0] != "\\" and token not in "}^_&#" and (token.isascii() or _is_prose(token)):
+        if token[0] != "\\" and token not in "}^_&#" and is_prose(token):
             return [text_character(token, font)]
         row = []
         self._append(token, row)
@@ -121,7 +131,7 @@ class Parser:
             elif token in symbols.MATH_SWITCHES:
                 row += in_font(symbols.MATH_SWITCHES[token], self._row(closer))
             elif token in _INFIXES:
-                row = [_stack(_INFIXES[token], row, self._row(closer))]
+                row = [stack(_INFIXES[token], row, self._row(closer))]
             elif token != " ":
                 self._append(token, row)
         self._depth -= 1
@@ -168,11 +178,11 @@ class Parser:
 
     def _append(self, token: str, row: list[Atom]) -> None:
         if token in ("^", "_"):
-            _attach(row, token, self._argument())
+            attach(row, token, self._argument())
         elif token == "{":
             self._append_group(self._group(), row)
         elif token in ("'", "’"):
-            _attach(row, "^", [Atom(r"\prime", "′")])
+            attach(row, "^", [Atom(r"\prime", "′")])
         elif token in _HANDLERS:
             row += _HANDLERS[token](self, token)
         elif token in (r"\limits", r"\nolimits"):
@@ -185,14 +195,14 @@ class Parser:
         elif token in symbols.ACCENT_OF_MARK and row and not row[-1].scripted:
             row[-1] = command(symbols.ACCENT_OF_MARK[token], [row[-1]])
         elif len(token) == 1 and (script := script_character(token)):
-            _attach(row, script[0], [self._symbol(char) for char in script[1]])
+            attach(row, script[0], [self._symbol(char) for char in script[1]])
         else:
             row.append(self._symbol(token))
 
     def _symbol(self, token: str) -> Atom:
         if atom := math_symbol(token):
             return atom
-        self.tokens.fail(f"unknown command {token}" if token[0] == "\\" else f"unprintable character {token!a}")
+        self.tokens.fail(f"unknown command {token}" if token[0] == "\\" else f"misplaced character {token!a}")
         return Atom(token if token.isprintable() else "")
 
     def _append_group(self, group: list[Atom], row: list[Atom]) -> None:
@@ -221,6 +231,9 @@ class Parser:
     def _text(self, token: str) -> list[Atom]:
         row = self._text_argument(token)
         return [Atom("\\ ")] if row and all(atom.tex == " " for atom in row) else row
+
+    def _frame(self, token: str) -> list[Atom]:
+        return [command(r"\boxed", self._text_argument(r"\text"))]
 
     def _text_accent(self, token: str) -> list[Atom]:
         return self._text_item(token, r"\text")
@@ -258,7 +271,9 @@ class Parser:
 
     def _not(self, token: str) -> list[Atom]:
         row = self._argument()
-        if len(row) == 1 and row[0].tex in symbols.NEGATED:
+        if len(row) != 1 or row[0].scripted or row[0].is_space:
+            self.tokens.fail(r"\not needs one symbol")
+        elif row[0].tex in symbols.NEGATED:
             return [self._symbol(symbols.NEGATED[row[0].tex])]
         return [Atom(glue(token, spell(row)), unicodedata.normalize("NFC", printed(row) + "\u0338"))]
 
@@ -274,26 +289,26 @@ class Parser:
         if token == r"\sqrt":
             atom.printed += printed(option)
         else:
-            atom.printed = _ARROWS[token] + printed(option) + atom.printed
+            atom.printed = symbols.ARROWS[token] + printed(option) + atom.printed
         return [atom]
 
     def _enclosing(self, token: str) -> list[Atom]:
         """A command that prints characters of its own around its argument."""
         atom = command(token, self._argument())
-        atom.printed = _ENCLOSING[token].format(atom.printed)
+        atom.printed = symbols.ENCLOSING[token].format(atom.printed)
         return [atom]
 
     def _fraction(self, token: str) -> list[Atom]:
-        return [_stack(token, self._argument(), self._argument())]
+        return [stack(token, self._argument(), self._argument())]
 
     def _general_fraction(self, token: str) -> list[Atom]:
         opening, closing, thickness, _ = (self.tokens.verbatim().strip() for _ in range(4))
         ruled = not thickness or any(digit in thickness for digit in "123456789")
         above, below = self._argument(), self._argument()
         if not ruled and (opening, closing) == ("(", ")"):
-            return [_stack(r"\binom", above, below)]
-        stack = [_stack(r"\frac" if ruled else r"\substack", above, below)]
-        return [self._fence(opening or ".", stack, closing or ".")] if opening or closing else stack
+            return [stack(r"\binom", above, below)]
+        row = [stack(r"\frac" if ruled else r"\substack", above, below)]
+        return [self._fence(opening or ".", row, closing or ".")] if opening or closing else row
 
     def _over_or_under(self, token: str) -> list[Atom]:
         script, base = self._argument(), self._argument()
@@ -302,7 +317,7 @@ class Parser:
             if base[0].operator:
                 self._place_limits(base[0], r"\limits")
             if base[0].operator or base[0].tex.startswith(r"\overbrace" if over else r"\underbrace"):
-                _attach(base, "^" if over else "_", script)
+                attach(base, "^" if over else "_", script)
                 return base
         if not script:
             return base
@@ -347,16 +362,15 @@ class Parser:
 
     def _sized(self, token: str) -> list[Atom]:
         delimiter = self._delimiter(self.tokens.take())
-        return [] if delimiter == "." else [Atom(token + delimiter, _delimiter_character(delimiter))]
+        return [] if delimiter == "." else [Atom(token + delimiter, delimiter_character(delimiter))]
 
     def _middle(self, token: str) -> list[Atom]:
-        """Outside a pair of fences KaTeX refuses it, so `_left` alone gives it its command."""
+        """Outside a pair of fences KaTeX refuses it, so `_fence` alone gives it its command."""
         delimiter = self._delimiter(self.tokens.take())
-        return [] if delimiter == "." else [_Middle(delimiter, _delimiter_character(delimiter))]
+        return [] if delimiter == "." else [_Middle(delimiter, delimiter_character(delimiter))]
 
     def _left(self, token: str) -> list[Atom]:
-        opening = self.tokens.take()
-        opening = self._delimiter(opening)
+        opening = self._delimiter(self.tokens.take())
         row = self._row()
         if not self.tokens.accept(r"\right"):
             self.tokens.fail(r"unbalanced \left")
@@ -371,7 +385,7 @@ class Parser:
                 atom.tex = r"\middle" + atom.tex
         return Atom(
             fenced(opening, spell(row), closing, single=len(row) == 1),
-            _delimiter_character(opening) + printed(row) + _delimiter_character(closing),
+            delimiter_character(opening) + printed(row) + delimiter_character(closing),
         )
 
     def _environment(self, token: str) -> list[Atom]:
@@ -390,75 +404,17 @@ class Parser:
         if kind == "subarray" and any(len(row) > 1 for row in grid):
             kind = "array"
         row = grid_atoms(ENVIRONMENTS.get(kind, kind), grid, columns)
-        if row and (fences := _ENVIRONMENT_FENCES.get(ENVIRONMENTS.get(kind, ""))):
+        if row and (fences := symbols.ENVIRONMENT_FENCES.get(ENVIRONMENTS.get(kind, ""))):
             row[0].printed = fences[0] + row[0].printed + fences[1]
         return row
 
 
 class _Middle(Atom):
+    """A delimiter that was given with `\\middle`."""
+
     __slots__ = ()
 
 
-def _is_prose(char: str) -> bool:
-    """Whether a character belongs in text, unlike a symbol that has a spelling in maths."""
-    if char in "’‘“”–—":
-        return True
-    return char.isalpha() and char not in symbols.SPELLING and not unicodedata.decomposition(char).startswith("<")
-
-
-def _delimiter_character(delimiter: str) -> str:
-    return "" if delimiter == "." else symbols.PRINTED.get(delimiter, delimiter)
-
-
-def _stack(name: str, above: list[Atom], below: list[Atom]) -> Atom:
-    if name == r"\substack":
-        return Atom(f"{name}{{{spell_rows([[above], [below]])}}}", printed(above) + printed(below))
-    atom = command(name, above, below)
-    if name == r"\binom":
-        atom.printed = f"({atom.printed})"
-    return atom
-
-
-def _attach(row: list[Atom], side: str, script: list[Atom]) -> None:
-    script = trimmed(script)
-    # x^{'} and x^{°} hold a script that is raised already.
-    if side == "^" and script and not script[0].tex and script[0].sup and script[0].sub is None:
-        script = script[0].sup + script[1:]
-    if not row or (row[-1].is_space and row[-1].tex):
-        row.append(Atom(""))
-    base = row[-1]
-    if side == "^":
-        base.sup = (base.sup or []) + script
-    elif base.sub is None:
-        base.sub = script
-    else:
-        base.sub += script
-
-
-_ARROWS = {
-    "\\x" + name: symbols.PRINTED.get("\\" + name, "=")
-    for name in (key[2:] for key, kind in symbols.KIND.items() if kind == "1" and key.startswith(r"\x"))
-    if name != "cancel"
-}
-_ENCLOSING = {
-    r"\pmod": "(mod{})",
-    r"\pod": "({})",
-    r"\mod": "mod{}",
-    r"\bra": "⟨{}|",
-    r"\ket": "|{}⟩",
-    r"\braket": "⟨{}⟩",
-    r"\Bra": "⟨{}|",
-    r"\Ket": "|{}⟩",
-}
-_ENVIRONMENT_FENCES = {
-    "pmatrix": ("(", ")"),
-    "bmatrix": ("[", "]"),
-    "Bmatrix": ("{", "}"),
-    "vmatrix": ("|", "|"),
-    "Vmatrix": ("‖", "‖"),
-    "cases": ("{", ""),
-    "rcases": ("", "}"),
-}
 _HANDLERS: dict[str, Callable[[Parser, str], list[Atom]]] = {
     **dict.fromkeys(symbols.MATH_FONTS, Parser._font),
     **dict.fromkeys(symbols.TEXT_FONTS, Parser._text),
@@ -468,11 +424,12 @@ _HANDLERS: dict[str, Callable[[Parser, str], list[Atom]]] = {
     **dict.fromkeys(symbols.SIZED, Parser._sized),
     **dict.fromkeys((r"\hspace", r"\hskip", r"\mskip", r"\mspace", r"\kern", r"\mkern"), Parser._space),
     **dict.fromkeys((r"\phantom", r"\hphantom"), Parser._phantom),
-    **dict.fromkeys((r"\sqrt", *_ARROWS), Parser._optional_argument),
-    **dict.fromkeys(_ENCLOSING, Parser._enclosing),
+    **dict.fromkeys((r"\sqrt", *symbols.ARROWS), Parser._optional_argument),
+    **dict.fromkeys(symbols.ENCLOSING, Parser._enclosing),
     **dict.fromkeys((r"\frac", r"\binom"), Parser._fraction),
     **dict.fromkeys((r"\overset", r"\underset"), Parser._over_or_under),
     **dict.fromkeys((r"\operatorname", r"\mathop"), Parser._operator),
+    r"\fbox": Parser._frame,
     r"\genfrac": Parser._general_fraction,
     r"\substack": Parser._substack,
     r"\dots": Parser._dots,

@@ -56,6 +56,8 @@ ALIASES = _aliases(
         ":": "colon",
         ".": "ldotp",
         "/": "slash",
+        "'": "rq",
+        "`": "lq",
         "\\\\": "cr newline",
         r"\leq": "le",
         r"\geq": "ge",
@@ -93,12 +95,13 @@ ALIASES = _aliases(
         r"\frac": "dfrac tfrac",
         r"\binom": "dbinom tbinom",
         r"\overset": "stackrel",
+        r"\underline": "underbar",
         r"\boldsymbol": "bm pmb varvec mathbfit",
         r"\mathbf": "bold",
         r"\mathbb": "Bbb mathbbm mathds",
         r"\mathfrak": "frak",
         r"\mathrm": "mathup",
-        r"\text": "mbox hbox textrm textnormal textup textmd textsc",
+        r"\text": "mbox hbox textrm textnormal textup textmd textsc llap rlap clap",
         r"\textit": "emph textsl",
         r"\,": "thinspace",
         r"\:": "> medspace",
@@ -132,10 +135,37 @@ SPELLING |= _pairs(
     ℜ=\Re ℑ=\Im ℘=\wp ⇒=\Rightarrow ⇐=\Leftarrow ⇔=\Leftrightarrow ↔=\leftrightarrow ↑=\uparrow ↓=\downarrow
     ⇑=\Uparrow ⇓=\Downarrow ±=\pm ⊂=\subset ⊆=\subseteq ⊇=\supseteq ‡=\ddagger ♣=\clubsuit ♠=\spadesuit
     ♡=\heartsuit ♢=\diamondsuit §=\S ϑ=\vartheta ϒ=\Upsilon ı=\imath ȷ=\jmath ⨯=\times ⫽=\parallel ℎ=h ⅆ=d ⅇ=e ⅈ=i
-    Α=A Β=B Ε=E Ζ=Z Η=H Ι=I Κ=K Μ=M Ν=N Ο=O Ρ=P Τ=T Χ=X ο=o"""
+    Α=A Β=B Ε=E Ζ=Z Η=H Ι=I Κ=K Μ=M Ν=N Ο=O Ρ=P Τ=T Χ=X ο=o ▷=\triangleright ◁=\triangleleft ′=\prime"""
 )
 SPELLING |= {"\u2329": r"\langle", "\u232a": r"\rangle", "\u3008": r"\langle", "\u3009": r"\rangle"}
 SPELLING |= {"\u2126": r"\Omega", "\u037e": ";"}
+
+ARROWS = {
+    name: PRINTED.get("\\" + name[2:], "=")
+    for name, kind in KIND.items()
+    if kind == "1" and name.startswith(r"\x") and name != r"\xcancel"
+}
+"""The arrows that stretch under their argument, and the character of each."""
+
+ENCLOSING = {
+    r"\pmod": "(mod{})",
+    r"\pod": "({})",
+    r"\mod": "mod{}",
+    r"\bra": "⟨{}|",
+    r"\ket": "|{}⟩",
+    r"\braket": "⟨{}⟩",
+    r"\Bra": "⟨{}|",
+    r"\Ket": "|{}⟩",
+}
+ENVIRONMENT_FENCES = {
+    "pmatrix": ("(", ")"),
+    "bmatrix": ("[", "]"),
+    "Bmatrix": ("{", "}"),
+    "vmatrix": ("|", "|"),
+    "Vmatrix": ("‖", "‖"),
+    "cases": ("{", ""),
+    "rcases": ("", "}"),
+}
 
 NEGATED = _pairs(r"\in=\notin \mid=\nmid \exists=\nexists") | {"=": r"\neq"}
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import pairwise
 
+from lxml.etree import XPath
 from lxml.etree import _Element as Element
 
 from dataset_builder.markup import tex_symbols as symbols
@@ -111,8 +113,12 @@ _CLOSING = frozenset(")]}⟩\u232a\u3009⌋⌉")
 _BARS = frozenset("|∣‖∥")
 _FENCES = _OPENING | _CLOSING | _BARS
 _TALL = re.compile(r"\\(?:frac|binom|begin|genfrac)|[∑∏∫∮⋃⋂]")
+_ARITHMETIC = re.compile(r"[-+=<>/().,0-9]+")
 _XML_SPACE = re.compile(r"[ \t\r\n]+")
 _FUNCTION_APPLICATION = "\u2061"
+
+
+_is_too_deep = XPath(f"boolean(.{'/*' * MAX_DEPTH})")
 
 
 class MathMLError(Exception):
@@ -143,14 +149,24 @@ def mark(element: Element) -> str:
 def fences(element: Element) -> tuple[str, list[str], str]:
     """What `mfenced` prints: its opening, what follows each child, and its closing."""
     given = "".join(element.get("separators", ",").split())
-    count = len(children(element))
-    separators = [given[min(index, len(given) - 1)] if given else "" for index in range(count - 1)]
-    return element.get("open", "(").strip(), [*separators, ""][:count], element.get("close", ")").strip()
+    items = children(element)
+    separators = [
+        # Converters forget to switch the default comma off around an operator, where no print has one.
+        given[min(index, len(given) - 1)]
+        if given and ("separators" in element.attrib or not any(map(_is_infix, pair)))
+        else ""
+        for index, pair in enumerate(pairwise(items))
+    ]
+    return element.get("open", "(").strip(), [*separators, ""][: len(items)], element.get("close", ")").strip()
+
+
+def _is_infix(element: Element) -> bool:
+    return local_name(element) == "mo" and mark(element) not in "…⋯∞"
 
 
 def mathml_to_tex(element: Element) -> str:
     """Raises `MathMLError` for `merror`, and for elements that are unknown or have the wrong children."""
-    if element.xpath(f"boolean(.{'/*' * MAX_DEPTH})"):
+    if _is_too_deep(element):
         raise MathMLError(f"MathML nested more than {MAX_DEPTH} deep")
     return _convert(element, "")
 
@@ -172,7 +188,7 @@ def _operands(element: Element, count: int) -> list[Element]:
 
 
 def _token(element: Element, variant: str) -> str:
-    if any(local_name(child) not in ("malignmark", "") for child in element):
+    if len(element) and any(local_name(child) not in ("malignmark", "") for child in element):
         raise MathMLError(f"markup inside {local_name(element)}")
     name = local_name(element)
     raw = _XML_SPACE.sub(" ", token_text(element))
@@ -180,7 +196,9 @@ def _token(element: Element, variant: str) -> str:
     if "\\" + text.strip() in symbols.FUNCTIONS and name != "mtext" and variant in ("", "normal"):
         return f"\\{text.strip()} "
     accented_word = len(text) > 1 and any("À" <= char <= "ž" and char.isalpha() for char in text)
-    if name in ("mtext", "ms") or accented_word:
+    # Equation editors put numbers, signs and bold letters in mtext too.
+    is_maths = _ARITHMETIC.fullmatch(raw) or (len(raw) == 1 and raw.isalpha() and variant not in ("", "normal"))
+    if name == "ms" or (name == "mtext" and not is_maths) or accented_word:
         # Publishers rely on the spaces at the ends of text, although MathML says to trim them.
         text = f'"{text}"' if name == "ms" else unicodedata.normalize("NFC", raw)
         if variant in ("double-struck", "script", "fraktur"):
@@ -194,12 +212,9 @@ def _token(element: Element, variant: str) -> str:
             return f"\\operatorname{{{tex}}}"
     if name == "mo" and not text.isalnum():
         return "|" if text == "∣" and element.get("fence") == "true" else tex
-    upright = name != "mi" or len(text) > 1
-    font = _MATH_FONTS.get(variant or ("normal" if upright else ""), "")
-    if (font == r"\mathit" and len(text) == 1 and text.islower()) or (
-        font == r"\mathit" and text.isascii() and not upright
-    ):
-        font = ""
+    # A lone letter is italic, and anything else upright, unless a variant says otherwise.
+    usual = "italic" if name == "mi" and len(text) == 1 else "normal"
+    font = "" if usual == "italic" and variant in ("", usual) else _MATH_FONTS.get(variant or usual, "")
     if font == r"\mathbf" and not text.isascii() and text.islower():
         font = r"\boldsymbol"
     return f"{font}{{{tex}}}" if font else tex
@@ -309,7 +324,7 @@ def _under_over(element: Element, variant: str) -> str:
         tex = f"\\{mark(base)} "
     for side, script in zip(sides, scripts, strict=True):
         if accents := (OVER_MARKS if side == "^" else UNDER_MARKS).get(mark(script)):
-            wide = len("".join(token_text(base).split())) > 1 and element.get("stretchy") != "false"
+            wide = len("".join(token_text(base).split())) > 1
             tex = f"{accents[wide]}{{{tex}}}"
         else:
             command = r"\overset" if side == "^" else r"\underset"
@@ -332,9 +347,9 @@ def cells(row: Element) -> list[Element]:
 
 def _table(element: Element, variant: str) -> str:
     rows = children(element)
-    grid = [cells(row) for row in rows]
-    if any(cell.get("columnspan", "1") != "1" or cell.get("rowspan", "1") != "1" for row in grid for cell in row):
-        grid = [[item for cell in row for item in _spanned(cell)] for row in grid]
+    grid = [[item for cell in cells(row) for item in _spanned(cell)] for row in rows]
+    if any(cell.get("rowspan", "1") != "1" for row in grid for cell in row):
+        raise MathMLError("no TeX for a cell that spans rows")
     columns = ""
     for row, items in zip(rows, grid, strict=True):
         inherited = (row.get("columnalign") or element.get("columnalign") or "").split() or ["center"]

@@ -22,7 +22,11 @@ def read_jats(data: bytes, name: str) -> list[Document]:
     articles = [article for article in articles if any(part.tag in ("front", "body", "back") for part in article)]
     if not articles:
         raise PaperError("not_jats", f"{name} holds no JATS article (its root element is <{root.tag!s}>)")
-    return [_document(article, undefined.copy()) for article in articles]
+    try:
+        return [_document(article, undefined.copy()) for article in articles]
+    except RecursionError:
+        # Elements and the TeX inside them can each be within their limit, and too deep together.
+        raise PaperError("too_deep", f"{name} nests elements and formulas too deeply") from None
 
 
 def _document(article: Element, unknown: Counter[str]) -> Document:

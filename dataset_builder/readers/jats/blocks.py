@@ -27,7 +27,7 @@ from dataset_builder.document import (
 )
 from dataset_builder.markup.inlines import tidy, without_invisibles
 from dataset_builder.readers.jats import citations, formulas
-from dataset_builder.readers.jats.inline import SPACE, InlineReader, Piece, best_alternative
+from dataset_builder.readers.jats.inline import SPACE, InlineReader, Piece, best_alternative, is_wording
 from dataset_builder.readers.jats.markers import item_markers
 from dataset_builder.readers.jats.notes import Notes
 from dataset_builder.readers.jats.tables import read_grids
@@ -81,8 +81,8 @@ class BlockReader:
         self._flow(self.inline.content(element, skip=skip), place)
 
     def paragraph(self, runs: Inlines | list[Inline], place: Place) -> None:
-        if content := tidy(runs):
-            self._opening += content
+        if any(not isinstance(run, Text) or without_invisibles(run.text).strip() for run in runs):
+            self._opening += runs
             self._close_opening(place)
 
     def heading(self, runs: Inlines, level: int, place: Place) -> None:
@@ -108,6 +108,8 @@ class BlockReader:
         self._place_notes(place)
 
     def _close_opening(self, place: Place) -> None:
+        if not self._opening and not self._marker:
+            return
         content, marker = tidy(self._opening), self._marker
         self._opening, self._marker = [], None
         if marker:
@@ -125,6 +127,8 @@ class BlockReader:
             for note in waiting:
                 pieces = self.inline.content(note.element, skip=("label",))
                 content = tidy(self.inline.flatten(pieces, Style.PLAIN))
+                if note.element.find("label") is None:
+                    content = _without_mark(content, note.mark)
                 self.blocks.append(Footnote(note.mark, content, note.id, part=place.part))
 
     def _flow(self, pieces: list[Piece], place: Place) -> None:
@@ -183,8 +187,8 @@ class BlockReader:
         self.read_content(element, replace(place, level=level), ("label", "title"))
 
     def _labelled(self, element: Element, place: Place) -> None:
-        label = self.inline.label(element, Style.RAISED)
-        self._run_in(label, element, place, ("label",))
+        style = Style.BOLD if is_wording(text_of(element.find("label"))) else Style.RAISED
+        self._run_in(self.inline.label(element, style), element, place, ("label",))
 
     def _note(self, element: Element, place: Place) -> None:
         if not self._notes.is_cited(element):
@@ -338,6 +342,14 @@ def _supplied_title(section: Element) -> Inlines:
     if section.tag == "ref-list" and parent is not None and parent.tag == "back":
         return (Text("References", generated=True),)
     return ()
+
+
+def _without_mark(content: Inlines, mark: str) -> Inlines:
+    """A note with no label may start with its own mark. A plain number or letter could be its first word."""
+    first = content[0] if content else None
+    if isinstance(first, Text) and ((first.text == mark and Style.RAISED in first.style) or not mark.isalnum()):
+        return tidy((replace(first, text=first.text.removeprefix(mark)), *content[1:]))
+    return content
 
 
 def _is_furniture(run: Text) -> bool:

@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 
 from dataset_builder.document import Inline, Inlines, Style, Text
 from dataset_builder.markup.inlines import plain_text, tidy
-from dataset_builder.readers.jats.vocabulary import CITATIONS, FIELDS, UNPRINTED, has_own_text, text_of
+from dataset_builder.readers.jats.vocabulary import CITATIONS, FIELDS, UNPRINTED, has_own_text, link_of, text_of
 
 if TYPE_CHECKING:
     from dataset_builder.readers.jats.inline import InlineReader
@@ -19,27 +19,28 @@ if TYPE_CHECKING:
 _PEOPLE = ("name", "string-name", "name-alternatives", "collab", "etal", "anonymous")
 _TITLES = ("article-title", "chapter-title", "part-title", "data-title", "trans-title")
 _DATABASE_IDS = ("pmid", "pmcid", "pmc", "medline", "publisher-id", "pii", "other")
-_SPACE_BEFORE_STOP = re.compile(r" (?=[,;:.)\]](?:[ ,;:.]|$))")
+_LOOSE_SPACE = re.compile(r" (?:(?=[,;:.)\]](?:[ ,;:.]|$))|(?<=[(\[] )|(?=– \d)(?<=\d )|(?<=– )(?=\d))")
 _ENDS_CLAUSE = tuple(".,;:?!")
 
 
 def reference(ref: Element, reader: InlineReader) -> Inlines:
-    """The label, then each work once: in its punctuated form where the source gives two."""
-    works = [work for child in ref for work in (child if child.tag == "citation-alternatives" else [child])]
-    works = [work for work in works if work.tag != "label"]
-    if any(work.tag == "mixed-citation" for work in works):
-        works = [work for work in works if work.tag not in CITATIONS or work.tag == "mixed-citation"]
-    works = [
-        work
-        for work in works
-        if not any(other in works for other in work.itersiblings(preceding=True) if _is_alternative(other))
-    ]
+    """The label, then each work once, although the source may give it in two forms."""
+    works: list[Element] = []
+    for child in ref:
+        if child.tag == "citation-alternatives":
+            works += sorted(child, key=_unfitness)[:1]
+        elif child.tag != "label":
+            works.append(child)
+    best = min((work for work in works if work.tag in CITATIONS), key=_unfitness, default=None)
+    if best is not None and ref.find("mixed-citation") is not None:
+        works = [work for work in works if work.tag == best.tag or work.tag not in CITATIONS]
     return joined([reader.label(ref), *map(reader.element, works)], " ")
 
 
-def _is_alternative(work: Element) -> bool:
-    parent = work.getparent()
-    return parent is not None and parent.tag == "citation-alternatives"
+def _unfitness(work: Element) -> tuple[bool, bool]:
+    """The punctuated form is nearest to the print, unless it has an image where the other has a formula."""
+    pictured = work.find(".//inline-graphic") is not None and work.find(".//alternatives") is None
+    return pictured, work.tag != "mixed-citation"
 
 
 def citation(element: Element, reader: InlineReader, style: Style) -> Inlines:
@@ -63,19 +64,22 @@ def joined(parts: Iterable[Inlines], separator: str) -> Inlines:
 
 def punctuated(element: Element, reader: InlineReader, separator: str, style: Style = Style.PLAIN) -> Inlines:
     """Content in source order, with the separator between fields that have nothing between them."""
-    runs: list[Inline] = [Text(element.text or "", style)]
+    runs: list[Inline] = [Text(element.text, style)] if element.text else []
     previous: str | None = None
     for child in element:
-        if child.tag not in UNPRINTED and not _is_unprinted_id(child, runs):
-            if previous in FIELDS and child.tag in FIELDS and not _ends_clause(runs):
-                runs.append(Text(_between(previous, child.tag, separator), style))
-            elif (previous in FIELDS and child.tag in FIELDS) or (child.tag == "pub-id" and _ends_sentence(runs)):
+        tag, tail = str(child.tag), child.tail or ""
+        if tag not in UNPRINTED and not _is_unprinted_id(child, runs):
+            if previous in FIELDS and tag in FIELDS:
+                gap = " " if _recent_text(runs).endswith((",", ";", ":")) else _between(previous, tag, separator)
+                runs.append(Text(gap, style))
+            elif tag in ("pub-id", "article-title", "source") and _recent_text(runs).endswith("."):
                 runs.append(Text(" ", style))
             runs += _field(child, reader, separator, style)
-            previous = str(child.tag)
-        runs.append(Text(child.tail or "", style))
-        if (child.tail or "").strip():
-            previous = None
+            previous = tag
+        if tail:
+            is_glued_to_name = tail[0].isalpha() and (tag in _PEOPLE or tag == "person-group")
+            runs.append(Text(" " * is_glued_to_name + tail, style))
+            previous = previous if tail.isspace() else None
     return _tightened(tidy(runs))
 
 
@@ -104,14 +108,6 @@ def _recent_text(runs: list[Inline]) -> str:
     return plain_text(runs[-4:]).rstrip()
 
 
-def _ends_clause(runs: list[Inline]) -> bool:
-    return _recent_text(runs).endswith((",", ";", ":"))
-
-
-def _ends_sentence(runs: list[Inline]) -> bool:
-    return _recent_text(runs).endswith(".")
-
-
 def _is_unprinted_id(element: Element, before: list[Inline]) -> bool:
     """Archives append their own identifiers. One that the article prints has its name in front."""
     if element.tag != "pub-id" or element.get("pub-id-type") not in _DATABASE_IDS:
@@ -120,17 +116,17 @@ def _is_unprinted_id(element: Element, before: list[Inline]) -> bool:
 
 
 def _tightened(runs: Inlines) -> Inlines:
-    """Indented XML puts white space before punctuation."""
+    """Indented XML puts white space around punctuation that the print sets close."""
     result: list[Inline] = []
     for run in runs:
         if isinstance(run, Text):
             last = result[-1] if result else None
-            if isinstance(last, Text) and _SPACE_BEFORE_STOP.match(last.text[-1:] + run.text):
+            if isinstance(last, Text) and last.text.endswith(" ") and _LOOSE_SPACE.match(" " + run.text):
                 result[-1] = replace(last, text=last.text[:-1])
-            if (text := _SPACE_BEFORE_STOP.sub("", run.text)) != run.text:
-                run = replace(run, text=text)
+            if _LOOSE_SPACE.search(run.text):
+                run = replace(run, text=_LOOSE_SPACE.sub("", run.text))
         result.append(run)
-    return tidy(result)
+    return tuple(run for run in result if not isinstance(run, Text) or run.text)
 
 
 def person(element: Element, reader: InlineReader, *, given_first: bool = False) -> Inlines:
@@ -144,6 +140,10 @@ def person(element: Element, reader: InlineReader, *, given_first: bool = False)
     if given_first and not has_own_text(element) and element.get("name-style", "western") == "western":
         order = ("prefix", "given-names", "surname", "suffix")
         return joined((reader.runs(element.find(part)) for part in order), " ")
+    if not has_own_text(element) and not any(len(part) for part in element):
+        # Most names are plain parts, and a reference list has thousands of them.
+        name = " ".join(word for part in element for word in (part.text or "").split())
+        return (Text(name),) if name else ()
     return reader.runs(element)
 
 
@@ -182,6 +182,8 @@ def _from_fields(element: Element, reader: InlineReader) -> Inlines:
         joined([take("publisher-loc"), take("publisher-name", "institution")], ": "),
         joined([joined([date, volume], ";"), joined([page_range or pages, take("elocation-id")], ", ")], ":"),
     ]
+    links = " ".join(text_of(child) or link_of(child) for child in unread if child.tag in ("ext-link", "uri"))
+    unread[:] = [child for child in unread if child.tag != "pub-id" or text_of(child) not in links]
     text = joined([*sentences, *(tidy(_field(child, reader, " ", Style.PLAIN)) for child in unread)], ". ")
     # A full stop would read as part of a DOI or an address.
     closed = plain_text(text).endswith(_ENDS_CLAUSE) or (unread and unread[-1].tag in ("pub-id", "ext-link", "uri"))

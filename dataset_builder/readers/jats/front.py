@@ -76,7 +76,9 @@ def read_metadata(meta: Element | None, title: Inlines) -> Metadata:
 
 def _licence(meta: Element) -> str | None:
     """The licence's URL, or failing that its kind or its wording."""
+    statements = [*meta.iterfind("permissions/copyright-statement"), *meta.iterfind("copyright-statement")]
     licences = [*meta.iterfind("permissions/license"), *meta.iterfind("license")]
+    licences = licences or [statement for statement in statements if "licen" in text_of(statement).lower()]
     for licence in licences:
         candidates = [
             *map(text_of, licence.iter("license_ref")),

@@ -31,6 +31,7 @@ Piece = Inline | Element
 SPACE = Text(" ")
 _MARK_TYPES = frozenset({"fn", "table-fn", "author-notes", "aff", "corresp"})
 _SCRIPTS = Style.RAISED | Style.LOWERED
+_SET_CLOSE = (", ", ". ", "; ", ": ", ",\n", ".\n", ")", "]")
 _DECORATED = ("contrib", "permissions", "ext-link", "uri")
 _DECORATION = re.compile(r"\b(?:icon|logo|orcid)\b", re.IGNORECASE)
 
@@ -44,7 +45,11 @@ class InlineReader:
 
     def runs(self, element: Element | None, style: Style = Style.PLAIN) -> Inlines:
         """The element's content on one line, whatever blocks it holds."""
-        return () if element is None else tidy(self.flatten(self.content(element, style), style))
+        if element is None:
+            return ()
+        if not len(element):
+            return tidy([Text(element.text, style)]) if element.text else ()
+        return tidy(self.flatten(self.content(element, style), style))
 
     def element(self, element: Element) -> Inlines:
         """As `runs`, for an element whose own name matters."""
@@ -54,7 +59,9 @@ class InlineReader:
         return _generated(self.runs(parent.find("label"), style))
 
     def content(self, element: Element, style: Style = Style.PLAIN, skip: tuple[str, ...] = ()) -> list[Piece]:
-        pieces: list[Piece] = [Text(element.text, style)] if element.text else []
+        pieces: list[Piece] = []
+        if element.text:
+            pieces.append(Text(_unindented(element.text, element[0] if len(element) else None), style))
         after_field = False
         for child in element:
             if child.tag not in skip:
@@ -62,8 +69,8 @@ class InlineReader:
                     pieces.append(Text(" ", style))
                 pieces += self.piece(child, style)
             if child.tail:
-                pieces.append(Text(child.tail, style))
-            after_field = child.tag in FIELDS and not child.tail
+                pieces.append(Text(_unindented(child.tail, child.getnext(), after_element=True), style))
+            after_field = not child.tail and (child.tag in FIELDS or (child.text or "").endswith(":"))
         return pieces
 
     def piece(self, element: Element, style: Style) -> list[Piece]:
@@ -156,7 +163,7 @@ class InlineReader:
             runs = [Text(text, style)]
         mark = plain_text(runs).strip()
         # A reference in words, such as "note 3", is running text.
-        if not is_mark or not mark or re.search(r"[^\W\d]{4}", mark):
+        if not is_mark or not mark or is_wording(mark):
             if note is not None and mark:
                 self._notes.cite(note, text_of(note.find("label")) or mark)
             return _generated(tuple(runs))
@@ -176,11 +183,30 @@ class InlineReader:
 _NOTE_LISTS = ("fn-group", "table-wrap-foot", "author-notes", "notes", "back", "sec")
 
 
+def is_wording(label: str) -> bool:
+    """Unlike a mark such as `1`, `†` or `iii`."""
+    return bool(re.search(r"[^\W\d]{4}", label)) and bool(label.lower().strip("ivxl"))
+
+
 def best_alternative(alternatives: Element) -> Element | None:
     """Markup before an image, and an image before a description of it."""
     ranks = dict.fromkeys((*formulas.IMAGES, "media"), 1) | {"textual-form": 2}
     candidates = (child for child in alternatives if child.tag not in (*formulas.FORMS, "object-id"))
     return min(candidates, key=lambda child: ranks.get(str(child.tag), 0), default=None)
+
+
+def _unindented(text: str, following: Element | None, *, after_element: bool = False) -> str:
+    """Some files put every element on a new line, even where the print has no space."""
+    if "\n" not in text:
+        return text
+    words = text.strip()
+    if after_element and (words + " ").startswith(_SET_CLOSE) and "\n" in text[: text.index(words[0])]:
+        text = text.lstrip()
+    if following is not None and "\n" in text[len(text.rstrip()) :]:
+        is_script = following.tag == "sub" or (following.tag == "sup" and not (following.tail or "")[:1].isalnum())
+        if is_script or words.endswith(("(", "[")):
+            text = text.rstrip()
+    return text
 
 
 def _generated(runs: Inlines) -> Inlines:
