@@ -1,0 +1,140 @@
+"""Put a page's pieces in the order of its label: running text as it is read, notes by their marks, then floats."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TypeVar
+
+from dataset_builder.align.pieces import Piece
+from dataset_builder.document import Footnote, Paragraph, Picture, Style, Table, Text
+from dataset_builder.folding import fold
+from dataset_builder.pdf.geometry import Rect, union
+from dataset_builder.results import BlockKind
+
+Item = TypeVar("Item", bound=Hashable)
+_SLACK = 3.0
+"""Boxes that overlap by fewer pixels than this are still apart."""
+
+
+def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
+    """The pieces in order, and whether that order is sure."""
+    notes = [piece for piece in pieces if piece.kind is BlockKind.FOOTNOTE]
+    floats: dict[object, list[Piece]] = {}
+    running = []
+    for piece in pieces:
+        if piece in notes:
+            continue
+        if piece.block.floating:
+            floats.setdefault(piece.block.floating, []).append(piece)
+        else:
+            running.append(piece)
+    turn = max((line for piece in pieces for line in piece.lines), key=len).turn if any(p.lines for p in pieces) else 0
+    boxes = [(piece, box.turned(turn)) for piece in running for box in piece.parts]
+    ordered, sure = _agreed_order(list(dict.fromkeys(reading_order(boxes))))
+    ordered = _sidebars_last(ordered)
+    for name in reading_order([(name, union(p.box for p in group).turned(turn)) for name, group in floats.items()]):
+        ordered += _float_order(floats[name])
+    running_count = len(running)
+    for note in reading_order([(note, note.box) for note in notes]):
+        citing = None if note.continued else _citing(note, ordered)
+        position = ordered.index(citing) + 1 if citing else running_count
+        while citing and position < len(ordered) and ordered[position] in notes:
+            position += 1
+        ordered.insert(position, note)
+        running_count += position <= running_count
+    return ordered, sure
+
+
+def reading_order(boxes: list[tuple[Item, Rect]]) -> list[Item]:
+    """Columns from left to right, each from the top; whatever spans columns parts them into bands."""
+    if len(boxes) < 2:
+        return [item for item, _ in boxes]
+    groups = _split(boxes, 0)
+    if len(groups) == 1:
+        groups = []
+        for band in _split(boxes, 1):
+            if (
+                groups
+                and len(_split(groups[-1] + band, 0)) > 1
+                and (len(_split(groups[-1], 0)) > 1 or len(_split(band, 0)) > 1)
+            ):
+                groups[-1] += band
+            else:
+                groups.append(band)
+    if len(groups) == 1:
+        return [item for item, _ in sorted(boxes, key=lambda pair: (round(pair[1].top / 4), pair[1].left))]
+    return [item for group in groups for item in reading_order(group)]
+
+
+def _split(boxes: list[tuple[Item, Rect]], axis: int) -> list[list[tuple[Item, Rect]]]:
+    groups: list[list[tuple[Item, Rect]]] = []
+    reach = 0.0
+    for pair in sorted(boxes, key=lambda pair: pair[1][axis]):
+        if not groups or pair[1][axis] > reach - _SLACK:
+            groups.append([])
+            reach = pair[1][axis + 2]
+        groups[-1].append(pair)
+        reach = max(reach, pair[1][axis + 2])
+    return groups
+
+
+def _agreed_order(laid_out: list[Piece]) -> tuple[list[Piece], bool]:
+    """Body text has three orders: the source's, the PDF's drawing order, and the layout's. Two must agree."""
+    for in_flow in (lambda unit: unit.in_body, lambda unit: unit.is_reference):
+        numbers = {piece: piece.unit.number for piece in laid_out if piece.unit and in_flow(piece.unit)}
+        by_layout = list(numbers)
+        by_source = sorted(numbers, key=numbers.__getitem__)
+        by_drawing = sorted(numbers, key=lambda piece: piece.lines[0].start if piece.lines else 0)
+        if by_layout == by_source or by_layout == by_drawing:
+            continue
+        if by_source != by_drawing:
+            return laid_out, False
+        replacements = iter(by_source)
+        laid_out = [next(replacements) if piece in numbers else piece for piece in laid_out]
+    return laid_out, True
+
+
+def _sidebars_last(ordered: list[Piece]) -> list[Piece]:
+    """A narrow column of notes beside the text is read after it."""
+    main = [piece.box for piece in ordered if piece.kind is BlockKind.TITLE or (piece.unit and piece.unit.in_body)]
+    if not main:
+        return ordered
+    text = union(main)
+    aside = [piece for piece in ordered if piece.box.gap_x(text) > 0 and piece.box.width < 0.5 * text.width]
+    aside = [piece for piece in aside if piece.box.right < text.left and piece.box.bottom > text.top]
+    return [piece for piece in ordered if piece not in aside] + aside
+
+
+def _float_order(pieces: list[Piece]) -> list[Piece]:
+    """Source order, with a continued table's printed caption straight after it, and other printed lines last."""
+    ordered = sorted(
+        (piece for piece in pieces if piece.unit), key=lambda piece: piece.unit.number if piece.unit else 0
+    )
+    for piece in sorted((piece for piece in pieces if not piece.unit), key=lambda piece: piece.lines[0].start):
+        caption = isinstance(piece.block, Paragraph) and piece.block.caption
+        below = caption and ordered and piece.box.top > ordered[0].box.centre_y
+        leads = caption and not below and ordered and isinstance(ordered[0].block, Table | Picture)
+        ordered.insert(1 if leads else 0 if caption and not below else len(ordered), piece)
+    return ordered
+
+
+def _citing(note: Piece, ordered: list[Piece]) -> Piece | None:
+    block = note.unit.block if note.unit else note.block
+    if not isinstance(block, Footnote) or not isinstance(note.block, Footnote):
+        return None
+    mark = fold(note.block.mark)
+    others = [piece for piece in ordered if piece.kind is not BlockKind.FOOTNOTE]
+    if note.unit and block.id:
+        for piece in others:
+            if piece.unit and block.id in piece.unit.notes:
+                return piece
+    return next((piece for piece in others if mark in _raised_marks(piece)), None)
+
+
+def _raised_marks(piece: Piece) -> set[str]:
+    marks = set()
+    for inline in getattr(piece.block, "content", ()):
+        if isinstance(inline, Text) and inline.style & Style.RAISED:
+            key = fold(inline.text)
+            marks |= {*key.split(","), *(character for character in key if not character.isalnum())}
+    return marks

@@ -1,0 +1,138 @@
+"""Where source and print have the same keys, take from the print what keys ignore: case, dashes, spaces, emphasis."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from dataset_builder.align.draft import EMPHASIS, FORMULA, SCRIPTS, Draft
+from dataset_builder.align.spelling import Spelling
+from dataset_builder.document import Style
+from dataset_builder.pdf.lines import decode
+from dataset_builder.pdf.printed import Indices
+
+_TYPOGRAPHIC = {"-": "–—−", "–": "—", "—": "–", "'": "‘’", '"': "“”„", ".": "·"}
+"""The forms in which a source's plain punctuation may be printed."""
+
+
+def match_forms(draft: Draft, spelling: Spelling, source_of: Indices, *, any_case: bool) -> None:
+    printed = draft.evidence.printed
+    shown = decode(printed.code[draft.glyphs])
+    if shown == "".join(draft.texts):
+        return
+    sizes = printed.size[draft.glyphs]
+    recased = []
+    for position, (text, character) in enumerate(zip(draft.texts, shown, strict=True)):
+        if text == character or source_of[position] < 0 or not text or draft.styles[position] & Style.CODE:
+            continue
+        if character in _TYPOGRAPHIC.get(text, ""):
+            draft.texts[position] = character
+        elif text.swapcase() == character:
+            recased.append(position)
+    # Small capitals are coded as either case, so a change of case counts only at full size.
+    if not recased or sizes[recased].min() < 0.92 * sizes.max():
+        return
+    opens = [0, *(printed.spaced[draft.glyphs[1:]].nonzero()[0] + 1).tolist(), len(shown)]
+    for position in recased:
+        word = int(np.searchsorted(opens, position, "right"))
+        text = shown[opens[word - 1] : opens[word]]
+        free = any_case or spelling.generated[source_of[position]]
+        if text.isupper() or (free and (text.istitle() or text.islower())):
+            draft.texts[position] = shown[position]
+
+
+def match_spaces(draft: Draft, source_of: Indices) -> None:
+    """Add or drop a space within a line where the measured gap leaves no doubt."""
+    printed, glyphs = draft.evidence.printed, draft.glyphs
+    if len(glyphs) < 2:
+        return
+    gap = (printed.left[glyphs[1:]] - printed.right[glyphs[:-1]]) / printed.size[glyphs[1:]]
+    written = np.zeros(len(glyphs), bool)
+    written[[position for position, text in draft.gaps.items() if text and position < len(glyphs)]] = True
+    doubt = np.where(written[1:], ~printed.spaced[glyphs[1:]] & (np.abs(gap) < 0.04), gap > 0.2)
+    positions = (doubt & (source_of[1:] >= 0) & (source_of[:-1] >= 0)).nonzero()[0] + 1
+    if len(positions) > max(len(glyphs) / 4, 2):
+        return  # letter-spaced
+    for position in positions.tolist():
+        if written[position]:
+            if draft.texts[position - 1] and draft.texts[position]:
+                draft.gaps[position] = ""
+        elif not draft.breaks_line(position) and not _in_address(draft, position, written):
+            draft.gaps[position] = " "
+
+
+def _in_address(draft: Draft, position: int, written: np.typing.NDArray[np.bool_]) -> bool:
+    """Typesetters stretch the inside of an address or a piece of code to fill the line."""
+    start = position - int(written[position::-1].argmax()) if written[: position + 1].any() else 0
+    stop = position + int(written[position:].argmax()) if written[position:].any() else len(written)
+    word = "".join(draft.texts[start:stop])
+    return bool(draft.styles[position] & draft.styles[position - 1] & Style.CODE) or "/" in word or "@" in word
+
+
+def match_emphasis(draft: Draft, spelling: Spelling, source_of: Indices, *, exactly: bool) -> None:
+    """Add the emphasis and raising that the print shows. With `exactly`, also drop italics that it does not."""
+    evidence, styles = draft.evidence, draft.styles
+    printed = evidence.printed
+    fonts, shifts = printed.font[draft.glyphs], printed.shift[draft.glyphs]
+    prose = (source_of >= 0) & (styles & (SCRIPTS | Style.CODE) == 0)
+    added = np.where(prose & (shifts == 0), evidence.font_styles[fonts] & EMPHASIS & ~styles, 0)
+    if added.any():
+        bounds = [0, *((added[1:] != added[:-1]).nonzero()[0] + 1).tolist(), len(added)]
+        for start, stop in pairwise(bounds):
+            joins = start and styles[start - 1] == styles[start] | added[start]
+            if added[start] and (joins or any(text.isalnum() for text in draft.texts[start:stop])):
+                styles[start:stop] |= added[start]
+    if exactly:
+        styles[
+            prose
+            & (fonts == np.bincount(fonts).argmax())
+            & (evidence.font_styles[fonts] & Style.ITALIC == 0)
+            & (styles & Style.ITALIC != 0)
+            & _has_upright(styles, fonts)
+        ] &= ~int(Style.ITALIC)
+    if not shifts.any() and not (styles[styles < FORMULA] & SCRIPTS).any():
+        return
+    known = (source_of >= 0) & ((shifts != 0) != (styles & SCRIPTS != 0))
+    for position in known.nonzero()[0].tolist():
+        text, generated = draft.texts[position], spelling.generated[source_of[position]]
+        if shifts[position] and (
+            generated
+            or (text.isascii() and text.isdigit())
+            or text in ",–-−"
+            and position
+            and styles[position - 1] & SCRIPTS
+        ):
+            styles[position] = Style.RAISED if shifts[position] > 0 else Style.LOWERED
+        elif (
+            generated
+            and chr(printed.code[draft.glyphs[position]]) in "0123456789[](),–-"
+            and printed.size[draft.glyphs[position]] > 0.9 * printed.size[draft.glyphs].max()
+            and len(draft.glyphs) > 3
+        ):
+            styles[position] &= ~SCRIPTS
+
+
+def _has_upright(styles: np.typing.NDArray[np.int32], fonts: np.typing.NDArray[np.uint16]) -> bool:
+    return bool(((fonts == np.bincount(fonts).argmax()) & (styles == 0)).sum() > 10)
+
+
+def match_line_breaks(draft: Draft) -> None:
+    """A listing breaks its lines where the print does."""
+    printed, glyphs = draft.evidence.printed, draft.glyphs
+    line_numbers = printed.line_of[glyphs]
+    opens = set(((line_numbers[1:] != line_numbers[:-1]).nonzero()[0] + 1).tolist())
+    margin = min(printed.left[glyphs].tolist())
+    for position in opens | {position for position, gap in draft.gaps.items() if "\n" in gap and position}:
+        if position >= len(glyphs) or (
+            draft.styles[position] >= FORMULA and draft.styles[position] == draft.styles[position - 1]
+        ):
+            continue
+        gap = draft.gaps.get(position, "")
+        if position not in opens or not draft.breaks_line(position):
+            draft.gaps[position] = " " if "\n" in gap else gap
+        elif "\n" not in gap:
+            line = printed.line_at(glyphs[position])
+            indent = round((line.frame.left - margin) / (0.55 * line.size))
+            hyphen = "-" if printed.hyphen[glyphs[position - 1]] and not draft.texts[position - 1].endswith("-") else ""
+            draft.gaps[position] = f"{hyphen}\n{' ' * min(indent, 40)}"

@@ -1,0 +1,81 @@
+"""Fold text to the keys by which source and print are compared. Labels never see a key."""
+
+import unicodedata
+
+UNKNOWN = "\ufffd"
+"""The key of a glyph whose font does not say which character it is."""
+
+SPACING_ACCENTS = dict(
+    zip("`´ˆ^˜~¯ˉ˘˙¨˚˝ˇ¸˛ˊˋ", "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0304\u0306\u0307\u0308\u030a\u030b\u030c"
+        "\u0327\u0328\u0301\u0300", strict=True)
+)  # fmt: skip
+"""Accents that TeX sets as glyphs of their own, with the combining mark of each."""
+
+_ALIKE = {
+    "-": "‐‑‒–—―−⁃˗",
+    "'": "‘’‚‛′ʹʼʻ`´",
+    "''": '"“”„‟″ʺ',
+    ".": "·⋅∙•",
+    "...": "⋯⋮⋱",
+    "*": "∗⁎⋆★",
+    "~": "∼˜",
+    "^": "ˆ",
+    "|": "∣",
+    "||": "‖∥",
+    "/": "∕⁄",
+    "\\": "∖",
+    ":": "∶",
+    "<": "⟨〈〈‹",
+    ">": "⟩〉〉›",
+    "<<": "≪«",
+    ">>": "≫»",
+    "≤": "⩽≦",
+    "≥": "⩾≧",
+    "°": "◦∘º˚○",
+    "δ": "∆",
+    "i": "ı",
+    "j": "ȷ",
+    "∅": "⌀",
+    "□": "◻☐∎■◼",
+    # TeX builds these from two glyphs.
+    ":=": "≔",
+    "~=": "≅",
+    "-→": "⟶",
+    "←-": "⟵",
+    "=⇒": "⟹",
+    "⇐=": "⟸",
+    "⇐⇒": "⟺",
+    "←→": "⟷",
+    "": "¯ˉ˘˙¨˝ˇ¸˛‾",
+}
+_SPELLED = {variant: key for key, variants in _ALIKE.items() for variant in variants}
+
+
+def is_unmapped(character: str) -> bool:
+    return character == UNKNOWN or unicodedata.category(character) in ("Cc", "Co", "Cn", "Cs")
+
+
+class _Keys(dict[int, str]):
+    """A `str.translate` table that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character in _SPELLED:
+            key = _SPELLED[character]
+        elif character.isspace() or unicodedata.category(character) == "Cf":
+            key = ""
+        elif is_unmapped(character):
+            key = UNKNOWN
+        else:
+            parts = unicodedata.normalize("NFKD", character).casefold()
+            key = "".join(_SPELLED.get(c, c) for c in parts if not unicodedata.combining(c) and not c.isspace())
+        self[code] = key
+        return key
+
+
+KEYS = _Keys()
+
+
+def fold(text: str) -> str:
+    """Drop white space, accents and case, and give look-alike characters one spelling."""
+    return text.translate(KEYS)

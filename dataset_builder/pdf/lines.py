@@ -1,0 +1,150 @@
+"""Group a page's glyphs into lines, and give each glyph one key."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataset_builder.folding import KEYS, SPACING_ACCENTS, UNKNOWN
+from dataset_builder.pdf.fonts import Font
+from dataset_builder.pdf.geometry import Rect
+from dataset_builder.pdf.textlayer import LINE_END_HYPHEN, SLANTED, Glyphs
+
+ASCENT, DESCENT = 0.8, 0.24
+"""How far a line's box reaches from its baseline, in ems."""
+_WIDE_GAP = 0.9
+"""A gap of this many ems ends a line: it parts table cells, equation numbers and margin line numbers."""
+_HYPHENS = (LINE_END_HYPHEN, ord("-"), 0xAD, 0x2010)
+_ACCENT_CODES = np.array([*map(ord, SPACING_ACCENTS), *range(0x300, 0x370)])
+
+
+@dataclass(slots=True)
+class Line:
+    """Glyphs that follow one another closely on one baseline, with their scripts."""
+
+    page: int
+    """From 0."""
+    start: int
+    stop: int
+    turn: int
+    base: float
+    size: float
+    frame: Rect
+    """Its box on the page turned until it reads left to right."""
+
+    @property
+    def box(self) -> Rect:
+        return self.frame.turned(-self.turn) if self.turn else self.frame
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+
+def settle_glyphs(glyphs: Glyphs, fonts: Sequence[Font]) -> tuple[Glyphs, str]:
+    """Put accents on their letters, drop line-end hyphens, and return the glyphs with exactly one key each."""
+    if not len(glyphs):
+        return glyphs, ""
+    codes = glyphs["code"]
+    extension = np.array([font.extension for font in fonts])[glyphs["font"]]
+    codes[extension] = ord(UNKNOWN)
+    keep = np.ones(len(glyphs), bool)
+    _compose_accents(glyphs, keep)
+    _drop_hyphens(glyphs, keep)
+    codes[np.isin(codes, _HYPHENS[::2])] = ord("-")
+    distinct, which = np.unique(codes, return_inverse=True)
+    lengths = np.array([len(KEYS[code]) for code in distinct.tolist()])[which] * keep
+    key = decode(codes[keep]).translate(KEYS)
+    # The space before a dropped glyph belongs to the next one.
+    spaced = np.cumsum(glyphs["spaced"])
+    origin = np.repeat(np.arange(len(glyphs)), lengths)
+    settled = glyphs.take(origin)
+    settled["spaced"] = np.diff(spaced[origin], prepend=0) > 0
+    settled["code"][1:][origin[1:] == origin[:-1]] = 0
+    return settled, key
+
+
+def decode(codes: NDArray[np.uint32]) -> str:
+    return codes.astype("<u4").tobytes().decode("utf-32-le")
+
+
+def _compose_accents(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
+    codes, left, right = glyphs["code"], glyphs["left"], glyphs["right"]
+    for index in np.flatnonzero(np.isin(codes, _ACCENT_CODES)).tolist():
+        accent, middle = chr(codes[index]), (left[index] + right[index]) / 2
+        near = [other for other in (index + 1, index - 1) if 0 <= other < len(glyphs)]
+        under = [other for other in near if left[other] < middle < right[other] and chr(codes[other]).isalpha()]
+        if not under and accent not in SPACING_ACCENTS and index:
+            under = [index - 1]
+        if under:
+            letter = chr(codes[under[0]]).replace("ı", "i")
+            codes[under[0]] = ord(unicodedata.normalize("NFC", letter + SPACING_ACCENTS.get(accent, accent))[0])
+            keep[index] = False
+
+
+def _drop_hyphens(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
+    codes, base, left = glyphs["code"], glyphs["base"], glyphs["left"]
+    ends_line = np.ones(len(glyphs), bool)
+    ends_line[:-1] = (np.abs(np.diff(base)) > 0.7 * glyphs["size"][:-1]) | (np.diff(left) > 2 * glyphs["size"][:-1])
+    for index in np.flatnonzero(ends_line & np.isin(codes, _HYPHENS)).tolist():
+        if index and not ends_line[index - 1] and not glyphs["spaced"][index] and chr(codes[index - 1]).isalpha():
+            glyphs["hyphen"][index - 1] = True
+            keep[index] = False
+
+
+def find_lines(glyphs: Glyphs, key: str, page: int) -> list[Line]:
+    """The lines in content order. Sets each glyph's `shift`, and corrects `spaced` by the measured gaps."""
+    if not len(glyphs):
+        return []
+    left, right, base, size, turn = (glyphs[name] for name in ("left", "right", "base", "size", "turn"))
+    gap = (left[1:] - right[:-1]) / ((size[1:] + size[:-1]) / 2)
+    gap[glyphs["code"][1:] == 0] = 0
+    jumps = (gap > _WIDE_GAP) | (gap < -1.5) | (turn[1:] != turn[:-1])
+    starts = np.flatnonzero(np.concatenate(([True], jumps | (np.abs(np.diff(base)) > 0.3) | (np.diff(size) != 0))))
+    stretches = zip(
+        starts.tolist(),
+        [*starts[1:].tolist(), len(glyphs)],
+        turn[starts].tolist(),
+        base[starts].tolist(),
+        size[starts].tolist(),
+        np.minimum.reduceat(left, starts).tolist(),
+        np.maximum.reduceat(right, starts).tolist(),
+        strict=True,
+    )
+    lines: list[Line] = []
+    weight = 0.0
+    for start, stop, quarter, baseline, em, low, high in stretches:
+        box = Rect(low, baseline - ASCENT * em, high, baseline + DESCENT * em)
+        # Scripts are smaller, and big operators hang from their baseline: neither sets the line's.
+        own_weight = 0 if key[start] == UNKNOWN and stop - start < 4 else min(stop - start, 3) ** 0.3 * em**3
+        if lines and _goes_on(line := lines[-1], quarter, baseline, em, box):
+            old = line.frame
+            line.stop = stop
+            line.frame = Rect(min(old.left, low), min(old.top, box.top), max(old.right, high), max(old[3], box[3]))
+            if own_weight > weight:
+                line.base, line.size, weight = baseline, em, own_weight
+        else:
+            lines.append(Line(page, start, stop, quarter, baseline, em, box))
+            weight = own_weight
+    lengths = [len(line) for line in lines]
+    line_size = np.repeat([line.size for line in lines], lengths)
+    rise = (np.repeat([line.base for line in lines], lengths) - base) / line_size
+    glyphs["shift"] = (size < 0.9 * line_size) * ((rise > 0.15).astype(np.int8) - (rise < -0.08))
+    glyphs["spaced"][1:] = (glyphs["spaced"][1:] & (gap > 0.07)) | (gap > 0.22)
+    glyphs["spaced"][[line.start for line in lines]] = True
+    return lines
+
+
+def _goes_on(line: Line, turn: int, base: float, size: float, box: Rect) -> bool:
+    if turn != line.turn or turn == SLANTED:
+        return turn == line.turn
+    larger = max(size, line.size)
+    return (
+        abs(base - line.base) < 0.8 * larger
+        and larger < 2.2 * min(size, line.size)
+        and box.left - line.frame.right <= _WIDE_GAP * (size + line.size) / 2
+        and box.left >= max(line.frame.left - 0.1 * larger, line.frame.right - 8 * larger)
+    )

@@ -1,0 +1,92 @@
+"""A whole PDF as one stream of visible glyphs, with their lines and pages."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataset_builder.pdf.fonts import Font
+from dataset_builder.pdf.geometry import Rect
+from dataset_builder.pdf.ink import Graphics
+from dataset_builder.pdf.lines import ASCENT, DESCENT, Line, decode
+from dataset_builder.pdf.textlayer import Glyphs
+
+Indices = NDArray[np.intp]
+"""Positions in the stream of glyphs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    size: tuple[int, int]
+    lines: list[Line]
+    graphics: Graphics
+
+
+class Print:
+    def __init__(self, glyphs: Glyphs, key: str, pages: Sequence[Page], fonts: Sequence[Font]) -> None:
+        self.key = key
+        """One folded character for each glyph."""
+        self.pages = pages
+        self.fonts = fonts
+        self.lines = [line for page in pages for line in page.lines]
+        self.line_of = np.repeat(np.arange(len(self.lines), dtype=np.int32), [len(line) for line in self.lines])
+        self.page_starts = np.cumsum([0, *(sum(map(len, page.lines)) for page in pages)]).tolist()
+        """Each page's first glyph, and last the number of glyphs."""
+        self.code: NDArray[np.uint32] = glyphs["code"]
+        self.left: NDArray[np.float32] = glyphs["left"]
+        self.right: NDArray[np.float32] = glyphs["right"]
+        self.size: NDArray[np.float32] = glyphs["size"]
+        self.font: NDArray[np.uint16] = glyphs["font"]
+        self.shift: NDArray[np.int8] = glyphs["shift"]
+        self.spaced: NDArray[np.bool_] = glyphs["spaced"]
+        self.drawn: NDArray[np.bool_] = glyphs["drawn"]
+        self.hyphen: NDArray[np.bool_] = glyphs["hyphen"]
+
+    def line_at(self, glyph: int | np.intp) -> Line:
+        return self.lines[self.line_of.item(glyph)]
+
+    def page_at(self, glyph: int | np.intp) -> int:
+        return self.line_at(glyph).page
+
+    def key_of(self, line: Line) -> str:
+        return self.key[line.start : line.stop]
+
+    def part_of(self, line: Line, start: int, stop: int) -> Line:
+        if (start, stop) == (line.start, line.stop):
+            return line
+        left, right = min(self.left[start:stop].tolist()), max(self.right[start:stop].tolist())
+        frame = Rect(left, line.base - ASCENT * line.size, right, line.base + DESCENT * line.size)
+        return Line(line.page, start, stop, line.turn, line.base, line.size, frame)
+
+    def lines_between(self, start: int, stop: int) -> list[Line]:
+        """The lines of a range of glyphs, the first and last cut to fit."""
+        if start >= stop:
+            return []
+        lines = self.lines[self.line_of.item(start) : self.line_of.item(stop - 1) + 1]
+        lines[0] = self.part_of(lines[0], start, min(stop, lines[0].stop))
+        lines[-1] = self.part_of(lines[-1], lines[-1].start, stop)
+        return lines
+
+    def lines_of(self, glyphs: Indices) -> list[Line]:
+        return [line for start, stop in ranges_of(glyphs) for line in self.lines_between(start, stop)]
+
+    def text_of(self, glyphs: Indices) -> str:
+        """The raw text, for messages and for recognising patterns."""
+        characters = zip(self.spaced[glyphs].tolist(), decode(self.code[glyphs]), strict=True)
+        return "".join(" " + c if spaced else c for spaced, c in characters).replace("\0", "").strip()
+
+
+def glyphs_of(lines: Sequence[Line]) -> Indices:
+    return np.concatenate([np.arange(line.start, line.stop) for line in lines]) if lines else np.arange(0)
+
+
+def ranges_of(glyphs: Indices) -> list[tuple[int, int]]:
+    if not len(glyphs):
+        return []
+    breaks = (glyphs[1:] - glyphs[:-1] != 1).nonzero()[0]
+    starts = [glyphs.item(0), *glyphs[breaks + 1].tolist()]
+    lasts = [*glyphs[breaks].tolist(), glyphs.item(-1)]
+    return [(start, last + 1) for start, last in zip(starts, lasts, strict=True)]
