@@ -12,6 +12,9 @@ from dataset_builder.readers.latexml.walker import Context, ElementReader, Walke
 def _float(walker: Walker, element: Element, context: Context) -> None:
     floating = context.floating or Float(_kind(element), next(walker.float_serials))
     inside = context._replace(floating=floating, depth=0, quoted=False)
+    if has_class(element, "ltx_transformed_outer"):
+        # A rotated float has its content in a bare figure, inside the elements that turn it.
+        element = next(element.iterfind("*/figure"), element)
     caption_elements = [child for child in element if has_class(child, "ltx_caption")]
     with walker.aside() as body:
         walker.flow(element, inside, set(caption_elements))

@@ -29,6 +29,7 @@ class Notes:
         self._serials = count(1)
         self._thanks = count()
         self._byline_notes: dict[tuple[str | None, Inlines], Footnote] = {}
+        self._lists_endnotes = any(has_class(nav, "ltx_list_ent") for nav in article.iter("nav"))
         self._read: set[Element] = set()
         self._loose_texts: defaultdict[str, deque[Element]] = defaultdict(deque)
         for note in article.iter("span"):
@@ -44,6 +45,8 @@ class Notes:
         mark = _mark(note)
         if role in ("footnotemark", "endnotemark"):
             self._mark_alone(walker, mark, context)
+        elif role == "endnote" and self._lists_endnotes:
+            walker.runs.append(Text(mark, Style.RAISED, generated=True))
         elif role in _THANKS_ROLES:
             footnote = self._footnote(walker, None, _content(walker, note, context), Part.BYLINE)
             if footnote and not has_class(note, "ltx_note_frontmatter"):

@@ -16,8 +16,7 @@ _ADDRESS_FIELDS = ("position", "institution", "department", "streetaddress", "ci
 def _formula(walker: Walker, element: Element, context: Context) -> None:
     display = element.get("display") == "block"
     if element.tag == "math":
-        tex = element.get("alttext") or element.findtext(".//annotation[@encoding='application/x-tex']")
-        math = read_formula(element, tex, display=display)
+        math = read_formula(element, element.get("alttext"), display=display)
     # Without MathML, LaTeXML gives the TeX as an image's description, or as text.
     elif tex := element.get("alt") or "".join(element.itertext()):
         math = read_formula(None, tex, display=display)
@@ -48,10 +47,9 @@ def _picture(walker: Walker, element: Element, context: Context) -> None:
 
 
 def _box(walker: Walker, element: Element, context: Context) -> None:
-    """A box of one paragraph stays in its line."""
-    if len(element) == 1 and has_class(element[0], "ltx_p") and context.floating is None:
-        walker.children(element, context, [element[0]])
-        walker.children(element[0], context)
+    """A box of plain lines stays in the paragraph that it interrupts."""
+    if walker.runs and context.floating is None and len(element) and all(has_class(line, "ltx_p") for line in element):
+        walker.runs += walker.gather(element, context)
     else:
         walker.children(element, context)
 
