@@ -40,7 +40,10 @@ def math_symbol(token: str) -> Atom | None:
     base, *marks = list(unicodedata.normalize("NFD", token))
     if len(marks) == 1 and marks[0] in ACCENT_OF_MARK and marks[0] != "\u030a" and base.isascii():
         return command(ACCENT_OF_MARK[marks[0]], [Atom(base, base)])
-    return Atom(token, token) if unicodedata.category(token) == "Sm" else text_character(token, r"\text")
+    # KaTeX defines ‼ for maths alone.
+    return (
+        Atom(token, token) if unicodedata.category(token) == "Sm" or token == "‼" else text_character(token, r"\text")
+    )
 
 
 def text_character(char: str, font: str) -> Atom:

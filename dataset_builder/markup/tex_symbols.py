@@ -220,7 +220,7 @@ _EMS = {"em": 1, "ex": 0.43, "mu": 1 / 18, "pt": 0.1, "bp": 0.1, "px": 0.075, "p
 _EMS["in"] = 7.2
 LENGTH = r"([-+]?(?:\d+\.?\d*|\.\d+))\s*(" + "|".join(_EMS) + ")"
 
-INVISIBLE = frozenset("\u00ad\u200b\u200c\u200d\u2060\u2061\u2062\u2063\u2064\ufe00\ufe0e\ufe0f\ufeff")
+INVISIBLE = frozenset("\u00ad\u034f\u200b\u200c\u200d\u2060\u2061\u2062\u2063\u2064\ufe00\ufe0e\ufe0f\ufeff")
 
 _ALPHABETS = {
     "DOUBLE-STRUCK": r"\mathbb",
