@@ -21,7 +21,7 @@ from dataset_builder.store import layout
 from dataset_builder.store.identity import SplitRule
 from dataset_builder.store.index import write_indexes
 from dataset_builder.store.records import DatasetSettings, DocumentRecord, Status, Totals
-from dataset_builder.store.writer import Shard, Store, open_store
+from dataset_builder.store.writer import Shard, Store, check_target, open_store
 
 Progress = Callable[[int, int], None]
 """Called with the number of papers that are done, and the number to build."""
@@ -72,6 +72,7 @@ def build(
     part = Shard.parse(shard) if shard else None
     if part and prune:
         raise TorroneError("a shard cannot prune; run the build once more without --shard")
+    check_target(Path(output))
     found = Inputs(paths, Path(pdfs) if pdfs else None, skip=Path(output))
     if not found.papers:
         raise TorroneError(f"{_some(paths)}: found no source ({', '.join(SOURCE_SUFFIXES)}) and no archive")
@@ -79,15 +80,15 @@ def build(
     with open_store(Path(output), part) as store:
         papers = expand_sets(found, store.scratch, limits) + found.lone_pdfs()
         supplied = SuppliedMetadata(Path(metadata) if metadata else None, (paper.doc for paper in papers))
-        if store.header and store.header.settings.dpi != dpi and not prune:
-            if part:
-                raise TorroneError(f"{output}: it has {store.header.settings.dpi} dpi, and a shard cannot change that")
-            check_resolution(store, papers, dpi)
         if part:
+            if store.header and store.header.settings.dpi != dpi:
+                raise TorroneError(f"{output}: it has {store.header.settings.dpi} dpi, and a shard cannot change that")
             papers = [paper for paper in papers if part.holds(paper.doc)]
+        elif not prune:
+            check_resolution(store, papers, dpi)
 
         store.write_header(DatasetSettings(dpi))
-        plan = make_plan(papers, store, dpi, rule, supplied)
+        plan = make_plan(papers, store, dpi, rule, supplied, prune)
         if not part:
             remove_leftovers(store, papers, prune)
         if plan.jobs:

@@ -6,7 +6,7 @@ Paths are strings here, because a run may hold millions of them.
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,8 +52,7 @@ class Inputs:
         for path in [*inputs, *([pdfs] if pdfs else [])]:
             if not path.exists():
                 raise TorroneError(f"{path}: no such file or folder")
-        roots = sorted({path.resolve() for path in inputs if path.is_dir()})
-        for root in roots:
+        for root in sorted({path.resolve() for path in inputs if path.is_dir()}):
             for folder, files in self._walk(root):
                 self._add_folder(folder, files, root)
         walked = set(self._visited)
@@ -63,7 +62,7 @@ class Inputs:
         for path in sorted({path.parent.resolve() / path.name for path in inputs if not path.is_dir()}):
             if path.parent not in walked:
                 self._add_file(path)
-        self._pair([paper for paper in self.papers if not paper.pdfs], roots)
+        self._pair([paper for paper in self.papers if not paper.pdfs])
 
     def article(self, article_set: Paper, position: int, metadata: Metadata, parsed: str) -> Paper:
         """An article of a set is named by its id, and so is its PDF as a rule."""
@@ -81,7 +80,7 @@ class Inputs:
         offered: set[str] = set()
         for paper in papers:
             if paper.source and not paper.pdfs:
-                beside = self._pdfs_by_folder[paper.source.rpartition("/")[0]]
+                beside = self._pdfs_by_folder[_folder(paper.source)]
                 free = [pdf for pdf in beside if pdf not in self._taken]
                 if len(free) <= MAX_CANDIDATES:
                     paper.pdfs, paper.guessed = tuple(free), True
@@ -144,7 +143,7 @@ class Inputs:
         else:
             self.papers.append(Paper(doc, str(path)))
 
-    def _pair(self, papers: Sequence[Paper], roots: Sequence[Path]) -> None:
+    def _pair(self, papers: Sequence[Paper]) -> None:
         """First the PDFs that lie where they are expected, so that a namesake elsewhere cannot take them."""
         known = {_without_case(pdf): pdf for pdfs in self._pdfs_by_folder.values() for pdf in pdfs}
         for paper in papers:
@@ -160,12 +159,15 @@ class Inputs:
             paper.pdfs = tuple([pdf for pdf in free if pdf.casefold().endswith(ending)] or free)[:MAX_CANDIDATES]
         self._taken.update(pdf for paper in unpaired for pdf in paper.pdfs)
 
-        by_folder = defaultdict(list)
-        for paper in self.papers:
-            by_folder[str(paper.source).rpartition("/")[0]].append(paper)
-        for root in roots:
-            by_folder.pop(str(root), None)
-        self.guess(group[0] for group in by_folder.values() if len(group) == 1 and "/" in group[0].doc)
+        # A subfolder with one source, and PDFs that are named otherwise, is the folder of one paper.
+        counts = Counter(_folder(paper.files[0]) for paper in self.papers)
+        alone = [
+            paper for paper in unpaired if not paper.pdfs and "/" in paper.doc and counts[_folder(paper.files[0])] == 1
+        ]
+        self.guess(alone)
+        for paper in alone:
+            if paper.pdfs:
+                paper.doc = paper.doc.split("/")[-2]
 
 
 def _only_article(folder: str, sources: Sequence[str], pdf_count: int) -> str | None:
@@ -178,8 +180,12 @@ def _only_article(folder: str, sources: Sequence[str], pdf_count: int) -> str | 
     return main[0] if len(sources) == 1 and names.stem(main[0]) in (folder.casefold(), *names.GENERIC_STEMS) else None
 
 
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0] or "/"
+
+
 def _without_case(path: str) -> str:
-    return f"{path.rpartition('/')[0]}/{names.stem(path)}"
+    return f"{_folder(path)}/{names.stem(path)}"
 
 
 def _list(folder: Path) -> tuple[list[str], list[str]]:

@@ -33,7 +33,9 @@ class Plan:
     """The file and the name of each paper whose usual name belongs to another."""
 
 
-def make_plan(papers: Sequence[Paper], store: Store, dpi: int, rule: SplitRule, supplied: SuppliedMetadata) -> Plan:
+def make_plan(
+    papers: Sequence[Paper], store: Store, dpi: int, rule: SplitRule, supplied: SuppliedMetadata, prune: bool
+) -> Plan:
     """Documents whose pages are up to date get their paths, metadata and split renewed on the way."""
     plan = Plan()
     # The articles of a set follow one another, and share files.
@@ -42,12 +44,14 @@ def make_plan(papers: Sequence[Paper], store: Store, dpi: int, rule: SplitRule, 
         metadata = supplied.get(paper.doc)
         entry = layout.read_entry(store.folder(paper.doc))
         recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
-        if paper.doc in plan.docs or (entry and recipe and _belongs_to_another(entry, recipe, paper)):
+        held = not prune and entry and recipe and _belongs_to_another(entry, recipe, store)
+        if held or paper.doc in plan.docs:
             mark = layout.digest(os.path.relpath(paper.files[0], store.root))[:8]
             while (doc := f"{paper.doc}~{mark}") in plan.docs:
                 mark = layout.digest(mark)[:8]
             paper.doc = doc
-            plan.renamed.append((paper.files[0], doc))
+            if paper.source:
+                plan.renamed.append((paper.source, doc))
             entry = layout.read_entry(store.folder(doc))
             recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
         plan.docs.add(paper.doc)
@@ -64,9 +68,10 @@ def make_plan(papers: Sequence[Paper], store: Store, dpi: int, rule: SplitRule, 
 
 def check_resolution(store: Store, papers: Sequence[Paper], dpi: int) -> None:
     """A dataset has one resolution, so a build that changes it has to cover every document."""
-    covered = {layout.document_folder(paper.doc) for paper in papers}
+    if store.header is None or (store.header.totals and store.header.settings.dpi == dpi):
+        return
     paths = {os.path.relpath(paper.files[0], store.root) for paper in papers}
-    for folder in _other_folders(store, covered):
+    for folder in _other_folders(store, papers):
         entry = layout.read_entry(store.root / folder)
         if entry and entry.document.kept and entry.recipe.dpi != dpi and entry.recipe.files[0].path not in paths:
             raise TorroneError(
@@ -77,36 +82,39 @@ def check_resolution(store: Store, papers: Sequence[Paper], dpi: int) -> None:
 
 def remove_leftovers(store: Store, papers: Sequence[Paper], prune: bool) -> None:
     """Remove the documents that this build's inputs have superseded, or with `prune` all that are not among them."""
-    others = list(_other_folders(store, {layout.document_folder(paper.doc) for paper in papers}))
+    others = list(_other_folders(store, papers))
     paths = {os.path.relpath(path, store.root) for paper in papers for path in paper.files} if others else set()
     for folder in map(store.root.joinpath, others):
-        if prune:
+        entry = None if prune else layout.read_entry(folder)
+        if prune or (entry and (entry.recipe.files[0].path in paths or _is_void(entry, store))):
             store.remove(folder)
-        elif entry := layout.read_entry(folder):
-            path = entry.recipe.files[0].path
-            if path in paths or (entry.document.status is not Status.BUILT and not (store.root / path).exists()):
-                store.remove(folder)
 
 
-def _other_folders(store: Store, covered: set[str]) -> Iterator[str]:
+def _other_folders(store: Store, papers: Sequence[Paper]) -> Iterator[str]:
+    covered = {layout.document_folder(paper.doc) for paper in papers}
     for folder in layout.document_folders(store.root):
         if (relative := f"{layout.DOCUMENTS}/{folder.parent.name}/{folder.name}") not in covered:
             yield relative
 
 
-def _belongs_to_another(entry: Entry, recipe: Recipe, paper: Paper) -> bool:
+def _is_void(entry: Entry, store: Store) -> bool:
+    """It tells only why a file was not built, and that file is gone."""
+    return entry.document.status is not Status.BUILT and not (store.root / entry.recipe.files[0].path).exists()
+
+
+def _belongs_to_another(entry: Entry, recipe: Recipe, store: Store) -> bool:
     """A source is the same one if it lies in the same place or has the same bytes. A lone PDF holds no name."""
-    if entry.document.source is None:
-        return False
     old, new = entry.recipe.files[0], recipe.files[0]
-    return paper.source is None or (old.path != new.path and old.sha256 != new.sha256)
+    differs = old.path != new.path and old.sha256 != new.sha256
+    return differs and entry.document.source is not None and not _is_void(entry, store)
 
 
 def _has_only_lost_its_pdf(entry: Entry, recipe: Recipe, paper: Paper) -> bool:
     """Forgetting --pdfs must not empty a dataset."""
     pdf = entry.document.pdf
     built_from_loose_pdf = entry.document.status is Status.BUILT and pdf is not None and pdf.member is None
-    return built_from_loose_pdf and not paper.pdfs and entry.recipe.files[0].sha256 == recipe.files[0].sha256
+    unchanged = (entry.recipe.dpi, entry.recipe.files[0].sha256) == (recipe.dpi, recipe.files[0].sha256)
+    return built_from_loose_pdf and unchanged and not paper.pdfs
 
 
 def _is_current(entry: Entry, recipe: Recipe) -> bool:

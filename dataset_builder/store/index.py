@@ -47,8 +47,11 @@ def write_indexes(store: Store) -> Totals:
         for folder in layout.document_folders(store.root):
             entry = _entry(folder)
             document = entry.document
-            if message := duplicates.get(document.doc):
-                document = replace(document, status=Status.DUPLICATE, reason="duplicate", message=message)
+            if document.kept and entry.recipe.dpi != store.header.settings.dpi:
+                message = f"{document.doc} still has {entry.recipe.dpi} dpi; finish the build that changes --dpi"
+                raise TorroneError(f"{store.root}: {message}")
+            if cause := duplicates.get(document.doc):
+                document = replace(document, status=Status.DUPLICATE, reason="duplicate", message=cause)
                 document = replace(document, split=None, pages=0, kept=0)
             documents.write(encode(document))
             totals.add(document, entry.pages)

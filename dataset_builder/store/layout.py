@@ -67,11 +67,12 @@ def read_entry(folder: Path) -> Entry | None:
 def read_header(root: Path) -> Header | None:
     """None if the folder is not a dataset."""
     try:
-        header = decode((root / HEADER).read_bytes(), Header)
+        data = (root / HEADER).read_bytes()
+        fields = decode(data, dict)
+        if fields.get("format") != FORMAT:
+            return None
+        if (version := fields.get("version")) != FORMAT_VERSION:
+            raise TorroneError(f"{root}: the dataset has format version {version}; upgrade Torrone to use it")
+        return decode(data, Header)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
-    if header.format != FORMAT:
-        return None
-    if header.version != FORMAT_VERSION:
-        raise TorroneError(f"{root}: the dataset has format version {header.version}; upgrade Torrone to use it")
-    return header

@@ -76,12 +76,16 @@ class Store:
         staged.replace(path)
 
 
-@contextmanager
-def open_store(root: Path, shard: Shard | None = None) -> Iterator[Store]:
-    """Lock a dataset, or an empty or new folder. The shards of one job array can hold it together."""
+def check_target(root: Path) -> None:
     in_use = root.is_file() or (root.is_dir() and any(entry.name not in (_LOCK, _SCRATCH) for entry in root.iterdir()))
     if in_use and layout.read_header(root) is None:
         raise TorroneError(f"{root}: it exists and is not a dataset; choose a new or empty folder")
+
+
+@contextmanager
+def open_store(root: Path, shard: Shard | None = None) -> Iterator[Store]:
+    """Lock a dataset, or an empty or new folder. The shards of one job array can hold it together."""
+    check_target(root)
     root.mkdir(parents=True, exist_ok=True)
     root = root.resolve()
     with (root / _LOCK).open("a+b") as lock:
