@@ -16,6 +16,7 @@ COMMANDS = {
     "build": ("dataset_builder.cli.build", "Build a dataset from sources and their PDFs."),
     "index": ("dataset_builder.cli.index", "Write the indexes of a dataset that was built in shards."),
     "markup": ("dataset_builder.cli.markup", "Print one source as markup."),
+    "report": ("dataset_builder.cli.report", "Write pages to look through a dataset in a browser."),
     "export": ("dataset_builder.cli.export", "Write a dataset in a format that trainers load."),
 }
 """For each subcommand, the module that defines it as `command`, and its line in the help."""
