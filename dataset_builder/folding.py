@@ -36,6 +36,8 @@ _ALIKE = {
     "i": "ı",
     "j": "ȷ",
     "∅": "⌀",
+    "▷": "⊳▹",
+    "◁": "⊲◃",
     "□": "◻☐∎■◼",
     # TeX builds these from two glyphs.
     ":=": "≔",
@@ -64,6 +66,8 @@ class _Keys(dict[int, str]):
             key = _SPELLED[character]
         elif character.isspace() or unicodedata.category(character) == "Cf":
             key = ""
+        elif character in "¼½¾":
+            key = character  # symbol fonts reuse these codes, and one glyph must stay one key to be recoded
         elif is_unmapped(character):
             key = UNKNOWN
         else:

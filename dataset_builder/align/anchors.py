@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -205,7 +206,16 @@ def _claim(placement: Placement, chain: _Chain) -> None:
     span, unit = chain.span, chain.unit
     if (placement.owner[span.first : span.end] == FREE).mean() < 0.5:
         return
+    for other in unit.stretches:
+        # A heavier match has fixed the order of the pages.
+        if (span.start - other.start) * (chain.page - placement.printed.page_at(other.first)) < 0:
+            return
     placement.give(unit.number, span.first, span.end)
+    for before, after in pairwise(chain.runs):
+        if 0 < after.start - before.stop == after.first - before.end < GRAM:
+            keys = enumerate(unit.key[before.stop : after.start], before.end)
+            changed = [(glyph, key) for glyph, key in keys if placement.printed.key[glyph] != key]
+            placement.substitutions += changed if len(changed) <= 3 else []
     for run in chain.runs:
         placement.anchored[run.first : run.end] = True
     unit.stretches.append(span)

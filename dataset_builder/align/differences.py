@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
@@ -63,8 +64,10 @@ class Comparison:
         if source == shown:
             return
         start = first = 0
-        for a, b, size in Indel.opcodes(source, shown).as_matching_blocks():
-            if 0 < size < _SOLID:
+        blocks = Indel.opcodes(source, shown).as_matching_blocks()
+        for (a, b, size), following in pairwise([*blocks, blocks[-1]]):
+            beside = max(a - start, b - first, following.a - a - size, following.b - b - size)
+            if 0 < size < min(_SOLID, beside):
                 continue
             left, right = source[start:a], shown[first:b]
             head = Prefix.similarity(left, right)

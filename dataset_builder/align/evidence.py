@@ -13,6 +13,7 @@ from dataset_builder.align.units import content_of
 from dataset_builder.document import Document
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
+from dataset_builder.pdf.printed import Print
 
 WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
 _TEXT_FONT_LETTERS = 12
@@ -20,23 +21,33 @@ _TEXT_FONT_LETTERS = 12
 
 class Evidence:
     def __init__(self, document: Document, placement: Placement) -> None:
-        self._document = document
-        printed = self.printed = placement.printed
-        keys = np.frombuffer(printed.key.encode("utf-32-le"), np.uint32)[placement.anchored]
+        self._document, self._placement = document, placement
+        printed = placement.printed
+        keys = printed.key_codes()[placement.anchored]
         fonts = printed.font[placement.anchored]
         pairs = np.unique(fonts.astype(np.uint64) << np.uint64(32) | keys).tolist()
         self._proven = {(pair >> 32, chr(pair & 0xFFFFFFFF)) for pair in pairs}
         self.proven_fonts = {font for font, _ in self._proven}
         letters = Counter(font for font, key in self._proven if key.isalpha())
-        self._text_fonts = {f for f, n in letters.items() if n >= _TEXT_FONT_LETTERS and not printed.fonts[f].maths}
+        self.text_fonts = {f for f, n in letters.items() if n >= _TEXT_FONT_LETTERS and not printed.fonts[f].maths}
         self.body_font = int(np.bincount(fonts).argmax()) if len(fonts) else 0
         self.body_size = float(np.median(printed.size[placement.anchored][::16])) if len(fonts) else 0.0
         self.font_styles = np.array([int(font.style) for font in printed.fonts], np.int32)
 
+    @property
+    def printed(self) -> Print:
+        return self._placement.printed
+
     def is_doubtful(self, glyph: int) -> bool:
         """Whether a glyph may show something other than its code says, as in symbol fonts that reuse letters' codes."""
         key, font = self.printed.key[glyph], self.printed.font.item(glyph)
-        return key == UNKNOWN or (font not in self._text_fonts and (font, key) not in self._proven)
+        if key == UNKNOWN:
+            return True
+        if font in self.text_fonts or (font, key) in self._proven:
+            return False
+        # A font that takes the trouble to name a Greek letter or an operator names the right one.
+        code = self.printed.code.item(glyph)
+        return (code < 0x100 or 0xFB00 <= code <= 0xFB06) and not (self.printed.fonts[font].maths and key.isalpha() and key.isascii())
 
     @cached_property
     def words(self) -> set[str]:

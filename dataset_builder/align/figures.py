@@ -74,6 +74,7 @@ class _Layout:
         self.boxes = np.array([line.box for _, line in self.owned]).reshape(-1, 4)
         self.free = [line for line in lines if not placement.unit_of(line)]
         self.shapes = self._shapes()
+        self.main_captions: set[Unit] = set()
 
     def _crossed(self, rect: Rect) -> list[Unit]:
         """The units with a line inside an area."""
@@ -111,6 +112,8 @@ class _Layout:
             lines = [line for unit, line in self.owned if unit.flow == figure.flow]
             if lines:
                 captions[figure] = (union(line.box for line in lines), lines[0].turn)
+                longest = max({unit for unit, _ in self.owned if unit.flow == figure.flow}, key=lambda unit: (len(unit.key), unit.number))
+                self.main_captions.add(longest)
         grown: dict[Unit, Rect] = {}
         remaining = self.shapes
         for solid in (True, False):
@@ -144,6 +147,8 @@ class _Layout:
     def _clear(self, figure: Unit, shape: Rect, picture: Rect | None, caption: Rect) -> bool:
         if picture:
             between = union([shape, picture])
+            if shape.width * shape.height < 0.1 * picture.width * picture.height and self.main_captions.intersection(self._crossed(between)):
+                return False
         elif shape.gap_y(caption) < -5:
             between = Rect(
                 min(shape.left, caption.left),

@@ -46,6 +46,8 @@ def _grow(placement: Placement, unit: Unit, stretch: Stretch, limit: int, *, for
     wanted = (unit.key[stretch.stop : limit] if forward else unit.key[limit : stretch.start])[::step]
     if not wanted:
         return
+    # A citation may be printed in quite another form, so its letters must not attract scraps of a formula.
+    own_words = (unit.own_words[stretch.stop : limit] if forward else unit.own_words[limit : stretch.start])[::step]
     printed = placement.printed
     edge = stretch.end - 1 if forward else stretch.first
     last = printed.line_at(edge)
@@ -57,6 +59,8 @@ def _grow(placement: Placement, unit: Unit, stretch: Stretch, limit: int, *, for
         gain = trial - matched
         if printed.line_at(line.start) is last:
             accepted = len(key) <= rest + 8 or gain >= 0.75 * len(key)
+        elif len(key) < _LONG and 2 * LCSseq.similarity(own_words[matched : matched + 40], key) < len(key) + (len(key) < 3):
+            accepted = False
         elif _adjacent(last, line):
             accepted = gain >= 0.7 * len(key)
         else:

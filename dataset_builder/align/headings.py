@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dataset_builder.align.pieces import Piece
-from dataset_builder.align.units import key_of
+from dataset_builder.align.units import content_of, key_of
 from dataset_builder.document import Heading, Inlines, Paragraph, Part, Style, Text
 from dataset_builder.markup.inlines import tidy
+from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.printed import Print
 
 _ABSTRACT_LEVEL = 6
@@ -20,15 +21,14 @@ def match_headings(pieces: list[Piece], printed: Print) -> list[Piece]:
         if not isinstance(block := piece.block, Paragraph):
             continue
         first = piece.lines[0]
-        heading = headings.get(first.start)
-        if heading and isinstance(heading.block, Heading) and _runs_in(heading, piece):
-            gap = " " if printed.spaced[first.start] else ""
-            content = tidy((*_bold(heading.block.content), Text(gap), *block.content))
-            merged = replace(piece, block=replace(block, content=content), lines=heading.lines + piece.lines, parts=[])
-            merged.copied += heading.copied
-            result[result.index(piece)] = merged
+        while (heading := headings.pop(piece.lines[0].start, None)) and _runs_in(heading, piece):
+            gap = " " if printed.spaced[piece.lines[0].start] else ""
+            block = replace(block, content=tidy((*_bold(content_of(heading.block)), Text(gap), *block.content)))
+            piece.block, piece.lines = block, heading.lines + piece.lines
+            piece.parts[0] = union([piece.parts[0], heading.box])
+            piece.copied += heading.copied
             result.remove(heading)
-        elif block.part is Part.FRONT and (count := _own_line(piece, block)):
+        if block.part is Part.FRONT and (count := _own_line(piece, block)):
             title = Piece(Heading(_ABSTRACT_LEVEL, tidy(block.content[:count]), part=block.part), piece.page, [first])
             rest = replace(
                 piece, block=replace(block, content=tidy(block.content[count:])), lines=piece.lines[1:], parts=[]

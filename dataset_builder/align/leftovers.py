@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+import numpy as np
+
 from dataset_builder.align.placement import FREE, Placement
 from dataset_builder.align.units import Unit
-from dataset_builder.document import Equation, Heading, Listing, Style, Table
+from dataset_builder.document import Equation, Footnote, Heading, Listing, Style, Table
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print
@@ -95,6 +97,10 @@ def _beside(placement: Placement, unit: Unit, held: Line, line: Line) -> bool:
     if isinstance(unit.block, Equation):
         wordy = sum(map(str.isalpha, placement.printed.key_of(line))) > 12
         return gap_y < (-0.3 if wordy else 1.0) * em and gap_x < 40 * em
+    if isinstance(unit.block, Listing) and unit.block.floating and len(line) < 30 and max(gap_x, gap_y) < 0.6 * em:
+        return True
+    if len(line) <= 8 and line.size < 0.85 * max(held.size, line.size) and max(gap_x, gap_y) < 0.5 * em:
+        return True  # the limit of a sum
     return gap_y < -0.3 * em and gap_x < (40 if isinstance(unit.block, Listing) or len(line) < 3 else 4) * em
 
 
@@ -106,11 +112,20 @@ def _attach_to_nearest(placement: Placement, line: Line, lines: list[Line]) -> N
     options = []
     for other in lines:
         if other.turn == line.turn and other.frame.gap_y(line.frame) < 0 and (unit := placement.unit_of(other)):
-            gap = other.frame.gap_x(line.frame)
-            if isinstance(unit.block, Equation) and gap < (40 if tag else 1) * line.size:
-                options.append((gap, unit.number))
+            gap = other.frame.gap_x(line.frame) / line.size
+            if isinstance(unit.block, Equation):
+                reach = 40.0 if tag else 1.0
+            elif isinstance(unit.block, Table) or abs(other.base - line.base) > 0.6 * other.size:
+                continue
+            else:
+                opens = other.start <= unit.stretches[0].first < other.stop and line.frame.left < other.frame.left
+                reach = 2.5 if opens else 0.5
+            if gap < reach:
+                options.append((gap, other.start, other, unit))
     if options:
-        placement.give(min(options)[1], line.start, line.stop)
+        *_, other, unit = min(options, key=lambda option: option[:2])
+        earlier = np.count_nonzero(placement.printed.left[other.start : other.stop] < line.frame.left)
+        placement.splice(unit, line, other.start + int(earlier))
 
 
 def _rows(placement: Placement, page: int) -> Iterator[TextRow]:
@@ -150,7 +165,10 @@ class _Stack:
         self.frame = union(row.frame for row in rows)
         self.leading = min((b.main.base - a.main.base for a, b in pairwise(rows)), default=0.0)
         centres = [row.frame.centre_x for row in rows]
-        self.centred = max(centres) - min(centres) < 0.5 * self.em
+        lefts, rights = [row.frame.left for row in rows], [row.frame.right for row in rows]
+        ragged_left = len({round(left / 2) for left in lefts}) > max(3, len(rows) / 2)
+        self.centred = max(centres) - min(centres) < 0.5 * self.em or (ragged_left and max(rights) - min(rights) < 0.5 * self.em)
+        """Or flush right: either way, a row's left edge says nothing."""
         self.hang = self._hang()
 
     def _is_full(self, above: TextRow, row: TextRow) -> bool:
@@ -195,7 +213,7 @@ class _Stack:
     def _lists_references(self) -> bool:
         if any(row.first_unit and row.first_unit.is_reference for row in self.rows):
             return True
-        if any(row.first_unit and not isinstance(row.first_unit.block, Heading) for row in self.rows):
+        if any(row.first_unit and not isinstance(row.first_unit.block, Heading | Footnote) for row in self.rows):
             return False
         keys = ["".join(map(self.printed.key_of, row.lines)) for row in self.rows]
         if self.hang is None:

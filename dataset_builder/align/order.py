@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from dataset_builder.align.pieces import Piece
@@ -12,6 +13,7 @@ from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.results import BlockKind
 
 Item = TypeVar("Item", bound=Hashable)
+_BAND_GAP = 18.0
 _SLACK = 3.0
 """Boxes that overlap by fewer pixels than this are still apart."""
 
@@ -21,7 +23,7 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
     notes = [piece for piece in pieces if piece.kind is BlockKind.FOOTNOTE]
     floats: dict[object, list[Piece]] = {}
     running = []
-    for piece in pieces:
+    for piece in sorted(pieces, key=lambda piece: piece.lines[0].start if piece.lines else 0):
         if piece in notes:
             continue
         if piece.block.floating:
@@ -46,10 +48,15 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
 
 
 def reading_order(boxes: list[tuple[Item, Rect]]) -> list[Item]:
-    """Columns from left to right, each from the top; whatever spans columns parts them into bands."""
+    """Columns from left to right, each from the top; whatever spans columns parts them into bands.
+
+    `boxes` come in the order in which the PDF draws them.
+    """
     if len(boxes) < 2:
         return [item for item, _ in boxes]
-    groups = _split(boxes, 0)
+    groups = _drawn_bands(boxes)
+    if len(groups) == 1:
+        groups = _split(boxes, 0)
     if len(groups) == 1:
         groups = []
         for band in _split(boxes, 1):
@@ -62,8 +69,16 @@ def reading_order(boxes: list[tuple[Item, Rect]]) -> list[Item]:
             else:
                 groups.append(band)
     if len(groups) == 1:
-        return [item for item, _ in sorted(boxes, key=lambda pair: (round(pair[1].top / 4), pair[1].left))]
-    return [item for group in groups for item in reading_order(group)]
+        return [item for item, _ in sorted(boxes, key=lambda pair: round(pair[1].top / 4))]
+    return [item for group in groups for item in reading_order(sorted(group, key=boxes.index))]
+
+
+def _drawn_bands(boxes: list[tuple[Item, Rect]]) -> list[list[tuple[Item, Rect]]]:
+    """Cut where a wide gap runs across the page and the PDF draws all that is above it first."""
+    tops = [*accumulate((box.top for _, box in reversed(boxes)), min)][::-1]
+    bottoms = [*accumulate((box.bottom for _, box in boxes), max)]
+    cuts = [index for index in range(1, len(boxes)) if tops[index] - bottoms[index - 1] > _BAND_GAP]
+    return [boxes[start:stop] for start, stop in pairwise([0, *cuts, len(boxes)])]
 
 
 def _split(boxes: list[tuple[Item, Rect]], axis: int) -> list[list[tuple[Item, Rect]]]:

@@ -16,7 +16,8 @@ from dataset_builder.align.leftovers import gather_leftovers
 from dataset_builder.align.order import order_pieces
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import FURNITURE, Fault, Placement
-from dataset_builder.align.search import search_flows
+from dataset_builder.align.recoding import recode_symbols
+from dataset_builder.align.search import search_flows, search_remainders
 from dataset_builder.align.slicing import slice_unit
 from dataset_builder.align.tables import place_tables
 from dataset_builder.align.units import make_units
@@ -53,10 +54,12 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
             "wrong_pdf", f"{name}: only {shared:.0%} of the PDF's text is in the source; is it another paper's?"
         )
     evidence = Evidence(document, placement)
+    printed = placement.printed = recode_symbols(placement.substitutions, evidence)
     grow_units(placement)
-    search_flows(placement, body=False)
+    search_flows(evidence, placement, body=False)
     tables = place_tables(placement, table_hints)
-    search_flows(placement, body=True)
+    search_flows(evidence, placement, body=True)
+    search_remainders(evidence, placement)
     pictures = place_pictures(placement)
     leftovers = gather_leftovers(placement)
 

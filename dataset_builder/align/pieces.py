@@ -41,7 +41,7 @@ class Piece:
     @property
     def kind(self) -> BlockKind:
         block = self.block
-        if self.unit and isinstance(self.unit.block, Footnote):
+        if self.unit and isinstance(self.unit.block, Footnote) and not isinstance(block, ListItem):
             return BlockKind.FOOTNOTE
         match block:
             case Heading():

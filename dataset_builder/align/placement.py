@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -38,6 +39,9 @@ class Placement:
         """For each glyph, its unit's number or one of FREE, FURNITURE and IN_PICTURE."""
         self.anchored = np.zeros(len(printed.key), bool)
         """The glyphs that stand in a long, exact match with the source."""
+        self.substitutions: list[tuple[int, str]] = []
+        """Glyphs that stand, between two exact matches, where the source has another key."""
+        self._spliced: dict[Unit, list[tuple[Line, int]]] = defaultdict(list)
         self.flows: dict[Hashable, list[Unit]] = defaultdict(list)
         for unit in units:
             self.flows[unit.flow].append(unit)
@@ -49,10 +53,15 @@ class Placement:
         owners = self.owner[first:end]
         owners[owners == FREE] = owner
 
-    def place(self, unit: Unit, lines: list[Line]) -> None:
+    def place(self, unit: Unit, lines: list[Line], stretch: Stretch) -> None:
         for line in lines:
             self.give(unit.number, line.start, line.stop)
-        unit.stretches = [Stretch(0, len(unit.key), lines[0].start, lines[-1].stop)]
+        insort(unit.stretches, stretch, key=lambda stretch: stretch.start)
+
+    def splice(self, unit: Unit, line: Line, before: int) -> None:
+        """Hand over a line that the PDF draws out of turn. It is read just before the glyph `before`."""
+        self.give(unit.number, line.start, line.stop)
+        self._spliced[unit].append((line, before))
 
     def unit_of(self, line: Line) -> Unit | None:
         owner: int = self.owner.item(line.start)
@@ -68,7 +77,7 @@ class Placement:
 
     def free_on(self, first_page: int, last_page: int) -> list[Line]:
         starts = self.printed.page_starts
-        return self.free_lines(starts[max(first_page, 0)], starts[min(last_page + 1, len(starts) - 1)])
+        return self.free_lines(*(starts[min(max(page, 0), len(starts) - 1)] for page in (first_page, last_page + 1)))
 
     def lines_on(self, page: int) -> list[Line]:
         """The page's lines, cut wherever the owner changes, without furniture and text in pictures."""
@@ -99,12 +108,15 @@ class Placement:
 
     def _in_source_order(self, unit: Unit, glyphs: Indices) -> Indices:
         """A PDF may draw the end of a paragraph before its beginning, elsewhere on the page."""
-        if all(a.first <= b.first for a, b in pairwise(unit.stretches)):
+        if unit not in self._spliced and all(a.first <= b.first for a, b in pairwise(unit.stretches)):
             return glyphs
+        places = glyphs.astype(float)
+        for line, before in self._spliced[unit]:
+            places[(glyphs >= line.start) & (glyphs < line.stop)] = before - 0.5
         firsts = np.array([self.printed.line_at(stretch.first).start for stretch in unit.stretches])
         ranks = np.argsort(firsts, kind="stable")
-        stretch_of = ranks[np.maximum(np.searchsorted(firsts[ranks], glyphs, "right") - 1, 0)]
-        return glyphs[np.argsort(stretch_of, kind="stable")]
+        stretch_of = ranks[np.maximum(np.searchsorted(firsts[ranks], places + 0.5, "right") - 1, 0)]
+        return glyphs[np.lexsort((places, stretch_of))]
 
 
 def gaps_in(flow: list[Unit]) -> Iterator[tuple[Unit | None, list[Unit], Unit | None]]:

@@ -204,7 +204,9 @@ class _Repair:
     def _objection(self, span: Span, *, expected: bool) -> Reason | None:
         start, stop, first, end = span
         loose = self.mode in (Mode.NOTE, Mode.REFERENCE)
-        if looks_like_maths(self.glyphs[first:end], self.evidence, lenient=loose or self.mode is Mode.CODE):
+        # One symbol for another is a converter's slip with a font encoding, not a formula.
+        swap = stop - start == end - first == 1 and not carries_meaning(self.spelling.key[start])
+        if looks_like_maths(self.glyphs[first:end], self.evidence, lenient=loose or swap or self.mode is Mode.CODE):
             return Reason.NOT_IN_SOURCE
         if self._extends_formula(span) and not expected:
             return Reason.FORMULA_DIFFERS
@@ -222,6 +224,8 @@ class _Repair:
     def _extends_formula(self, span: Span) -> bool:
         """Whether printed symbols that the source lacks hang on to a formula."""
         draft, first, end = self.draft, span.first, span.end
+        if self.mode is Mode.CODE and self.shown[first:end].rstrip(":").isdecimal() and (not first or draft.breaks_line(first)):
+            return False  # a line's number
         joints = ((first, first - 1, first), (end, end, end - 1)) if end > first else ()
         return any(
             0 <= other < len(self.glyphs)

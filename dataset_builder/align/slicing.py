@@ -98,6 +98,9 @@ def _rebuilt(unit: Unit, part: Slice, marker: str | None, evidence: Evidence) ->
     if isinstance(block, ListItem) and marker is not None:
         numbered = any(map(str.isalnum, marker)) and UNKNOWN not in marker and (block.marker != "*" or len(marker) > 1)
         return replace(block, marker=marker if numbered else "*", content=content)
+    if isinstance(block, Footnote) and marker and marker[0] + marker[-1] == "[]":
+        # Some styles print notes among the references.
+        return ListItem("*", tidy((Text(f"{marker} "), *content)), part=Part.REFERENCES)
     if isinstance(block, Footnote) and marker:
         return replace(block, mark=block.mark if UNKNOWN in marker else marker, content=content)
     return Paragraph(content, part=block.part, floating=block.floating)

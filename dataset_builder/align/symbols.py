@@ -59,7 +59,8 @@ def _explained(missing: list[str], extra: list[int], formula: Math, evidence: Ev
         # A font that matches nothing anywhere holds the pieces of large symbols.
         meaningful = [glyph for glyph in meaningful if printed.font.item(glyph) in evidence.proven_fonts]
     stand_ins = [glyph for glyph in meaningful if printed.key[glyph] not in arrow_parts]
-    return len(stand_ins) <= len(missing)
+    # A negating stroke is a glyph of its own.
+    return len(stand_ins) <= len(missing) + len(re.findall(r"\\n(?:eq|ot)", formula.tex))
 
 
 def _numbers_agree(formula: Math, wanted: str, shown: str) -> bool:

@@ -49,6 +49,12 @@ class Unit:
         return self.number if isinstance(block, Footnote) else block.floating or block.part
 
     @property
+    def own_words(self) -> str:
+        """The key, with blanks for all that the typesetter generates."""
+        keys = ((fold(visible_text(run)), isinstance(run, Text) and run.generated) for run in content_of(self.block))
+        return "".join(" " * len(key) if generated else key for key, generated in keys)
+
+    @property
     def notes(self) -> set[str]:
         """The ids of the footnotes that it cites."""
         return {inline.note for inline in content_of(self.block) if isinstance(inline, Text) and inline.note}

@@ -177,7 +177,8 @@ class Unsourced:
         )
         holder = min(floats, key=lambda other: other.box.distance(piece.box), default=nearest)
         floating: Float | None = None
-        if holder and holder.box.distance(piece.box) < (4 if caption else 2) * lines[0].size:
+        running = len(lines) > 2 and lines[0].size > 0.97 * self.evidence.body_size
+        if holder and not running and holder.box.distance(piece.box) < (4 if caption else 2) * lines[0].size:
             floating = holder.block.floating
         return Paragraph(content, caption=caption and floating is not None, part=Part.BACK, floating=floating)
 

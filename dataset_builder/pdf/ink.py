@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from isal import isal_zlib
@@ -16,13 +17,21 @@ from dataset_builder.pdf.textlayer import Glyphs
 Mask = NDArray[np.bool_]
 
 
-def find_edges(pixels: Pixels) -> Mask:
+class Edges(NamedTuple):
     """Where the colour changes. Flat shading behind text has no edges, and white text on it has."""
+
+    upright: Mask
+    """From left to right only: every glyph has such edges, and a horizontal rule has none."""
+    any_way: Mask
+
+
+def find_edges(pixels: Pixels) -> Edges:
     green = np.ascontiguousarray(pixels[..., 1])
-    edges = np.zeros(green.shape, bool)
-    np.not_equal(green[:, 1:], green[:, :-1], out=edges[:, 1:])
-    edges[1:] |= green[1:] != green[:-1]
-    return edges
+    upright, any_way = np.zeros(green.shape, bool), np.zeros(green.shape, bool)
+    np.not_equal(green[:, 1:], green[:, :-1], out=upright[:, 1:])
+    np.not_equal(green[1:], green[:-1], out=any_way[1:])
+    any_way |= upright
+    return Edges(upright, any_way)
 
 
 def window(mask: Mask, rect: Rect) -> Mask:

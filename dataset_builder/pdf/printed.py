@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,18 @@ class Print:
         self.spaced: NDArray[np.bool_] = glyphs["spaced"]
         self.drawn: NDArray[np.bool_] = glyphs["drawn"]
         self.hyphen: NDArray[np.bool_] = glyphs["hyphen"]
+
+    def key_codes(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self.key.encode("utf-32-le"), np.uint32)
+
+    def recoded(self, keys: Mapping[int, str]) -> Print:
+        """A copy in which some glyphs stand for other characters."""
+        other = copy(self)
+        if keys:
+            other.code, codes = self.code.copy(), self.key_codes().copy()
+            other.code[list(keys)] = codes[list(keys)] = list(map(ord, keys.values()))
+            other.key = decode(codes)
+        return other
 
     def line_at(self, glyph: int | np.intp) -> Line:
         return self.lines[self.line_of.item(glyph)]

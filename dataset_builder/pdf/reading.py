@@ -10,12 +10,13 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from dataset_builder.errors import PaperError
+from dataset_builder.pdf.clipping import overprinted, text_clips
 from dataset_builder.pdf.geometry import LAYOUT_DPI
-from dataset_builder.pdf.ink import Graphics, Mask, find_edges, mark_drawn_gaps, window
-from dataset_builder.pdf.lines import find_lines, settle_glyphs
+from dataset_builder.pdf.ink import Edges, Graphics, find_edges, mark_drawn_gaps, window
+from dataset_builder.pdf.lines import Line, find_lines, settle_glyphs
 from dataset_builder.pdf.printed import Page, Print, glyphs_of
 from dataset_builder.pdf.render import Pixels, render
-from dataset_builder.pdf.textlayer import GLYPH, FontTable, Glyphs, read_text_layer
+from dataset_builder.pdf.textlayer import GLYPH, Clips, FontTable, Glyphs, read_text_layer
 
 MAX_PAGES = 5_000
 MAX_PAGE_AREA = 2 * 2384 * 3370
@@ -69,24 +70,29 @@ def read_print(pdf: pdfium.PdfDocument, on_page: Callable[[pdfium.PdfPage, Pixel
             pixels = render(pdf_page, LAYOUT_DPI)
             if on_page:
                 on_page(pdf_page, pixels)
-            size = (pixels.shape[1], pixels.shape[0])
-            glyphs, key = settle_glyphs(read_text_layer(pdf_page, size, table), table.fonts)
-        page, glyphs, key = _visible_part(glyphs, key, find_edges(pixels), index, offset)
+            edges = find_edges(pixels)
+            glyphs, key, lines = _visible_text(pdf_page, index, edges, table, {})
+            if overprinted(lines):
+                glyphs, key, lines = _visible_text(pdf_page, index, edges, table, text_clips(pdf_page))
+        for line in lines:
+            line.start, line.stop = offset, offset + len(line)
+            offset = line.stop
+        mark_drawn_gaps(glyphs, edges.any_way)
+        graphics = Graphics(edges.any_way, (line.box for line in lines))
+        page = Page((pixels.shape[1], pixels.shape[0]), lines, graphics)
         pages.append(page)
         arrays.append(glyphs)
         keys.append(key)
-        offset += len(key)
     return Print(np.concatenate(arrays), "".join(keys), pages, table.fonts)
 
 
-def _visible_part(glyphs: Glyphs, key: str, edges: Mask, index: int, offset: int) -> tuple[Page, Glyphs, str]:
+def _visible_text(
+    page: pdfium.PdfPage, index: int, edges: Edges, table: FontTable, clips: Clips
+) -> tuple[Glyphs, str, list[Line]]:
+    height, width = edges.upright.shape
+    glyphs, key = settle_glyphs(read_text_layer(page, (width, height), table, clips), table.fonts)
     found = find_lines(glyphs, key, index)
-    lines = [line for line in found if line.size >= _SMALLEST_LEGIBLE and window(edges, line.box).any()]
+    lines = [line for line in found if line.size >= _SMALLEST_LEGIBLE and window(edges.upright, line.box).any()]
     if len(lines) < len(found):
         glyphs, key = glyphs.take(glyphs_of(lines)), "".join(key[line.start : line.stop] for line in lines)
-    for line in lines:
-        line.start, line.stop = offset, offset + len(line)
-        offset = line.stop
-    mark_drawn_gaps(glyphs, edges)
-    graphics = Graphics(edges, (line.box for line in lines))
-    return Page((edges.shape[1], edges.shape[0]), lines, graphics), glyphs, key
+    return glyphs, key, lines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import repeat
 from typing import Any
 
@@ -33,6 +33,8 @@ GLYPH = np.dtype(
     align=True,
 )
 Glyphs = NDArray[np.void]
+Clips = Mapping[int, tuple[float, float, float, float]]
+"""By a text object's address, the box in PDF space outside which it is not drawn."""
 SLANTED = 4
 LINE_END_HYPHEN = 2
 """pdfium's code for a hyphen that ends a line."""
@@ -76,16 +78,16 @@ class FontTable:
         return self._numbers[identity]
 
 
-def read_text_layer(page: pdfium.PdfPage, size: tuple[int, int], table: FontTable) -> Glyphs:
+def read_text_layer(page: pdfium.PdfPage, size: tuple[int, int], table: FontTable, clips: Clips) -> Glyphs:
     """The page's glyphs in content order, without white space, on an image of `size`."""
     text_page = page.get_textpage()
     try:
-        return _read(text_page, _to_image(page, size), table)
+        return _read(text_page, _to_image(page, size), table, clips)
     finally:
         text_page.close()
 
 
-def _read(text_page: pdfium.PdfTextPage, to_image: NDArray[np.float64], table: FontTable) -> Glyphs:
+def _read(text_page: pdfium.PdfTextPage, to_image: NDArray[np.float64], table: FontTable, clips: Clips) -> Glyphs:
     handle = ctypes.cast(text_page.raw, _POINTER).value
     codes = _codes(text_page, handle)
     blank = _IS_SPACE[np.minimum(codes, len(_IS_SPACE) - 1)]
@@ -131,6 +133,17 @@ def _read(text_page: pdfium.PdfTextPage, to_image: NDArray[np.float64], table: F
             # A bitmap font has no name, and states its size in units of its own.
             members = (np.array(font_addresses) == address)[object_of]
             glyphs["size"][members] = max(2 * np.median(np.abs(ends - starts)[members]), 0.1)
+    # Big operators, delimiters and radical signs hang from their origin, which so says little about their line.
+    hanging = np.array([font.extension for font in table.fonts])[glyphs["font"]] | (glyphs["code"] == ord("√"))
+    for glyph in np.flatnonzero(hanging).tolist():
+        edges = [ctypes.c_double() for _ in range(4)]
+        raw.FPDFText_GetCharBox(text_page, int(indices[glyph]), *edges)
+        centre = np.array([edges[0].value + edges[1].value, edges[2].value + edges[3].value]) / 2 @ linear + offset
+        glyphs["base"][glyph] = centre @ downward[object_of[glyph]] + 0.25 * glyphs["size"][glyph]
+    if clips:
+        bounds = np.array([clips.get(address, (-np.inf, -np.inf, np.inf, np.inf)) for address in objects[opens].tolist()])[object_of]
+        centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+        return np.asarray(glyphs[((centres > bounds[:, :2]) & (centres < bounds[:, 2:])).all(axis=1)])
     return glyphs
 
 
