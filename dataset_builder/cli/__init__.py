@@ -18,6 +18,7 @@ COMMANDS = {
     "markup": ("dataset_builder.cli.markup", "Print one source as markup."),
     "report": ("dataset_builder.cli.report", "Write pages to look through a dataset in a browser."),
     "export": ("dataset_builder.cli.export", "Write a dataset in a format that trainers load."),
+    "evaluate": ("evaluation.cli", "Score a converter by text, maths and tables."),
 }
 """For each subcommand, the module that defines it as `command`, and its line in the help."""
 

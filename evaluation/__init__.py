@@ -1,0 +1,1 @@
+"""Score a converter's output against references, by text, maths and tables."""

@@ -1,0 +1,1 @@
+"""Read the Markdown of any converter into the document tree."""
