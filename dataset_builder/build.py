@@ -19,7 +19,7 @@ from dataset_builder.runner.plan import Plan, check_resolution, make_plan, remov
 from dataset_builder.runner.sets import expand_sets
 from dataset_builder.store import layout
 from dataset_builder.store.identity import SplitRule
-from dataset_builder.store.index import write_indexes
+from dataset_builder.store.index import update_indexes
 from dataset_builder.store.records import DatasetSettings, DocumentRecord, Status, Totals
 from dataset_builder.store.writer import Shard, Store, check_target, open_store
 
@@ -87,14 +87,15 @@ def build(
         elif not prune:
             check_resolution(store, papers, dpi)
 
-        store.write_header(DatasetSettings(dpi))
+        if store.header is None or store.header.settings.dpi != dpi:
+            store.write_header(DatasetSettings(dpi))
         plan = make_plan(papers, store, dpi, rule, supplied, prune)
         if not part:
             remove_leftovers(store, papers, prune)
         if plan.jobs:
             _run(plan, store, dpi, rule, limits, workers, backend, progress or (lambda done, total: None))
 
-        totals = Totals() if part else write_indexes(store)
+        totals = Totals() if part else update_indexes(store)
         reused = len(papers) - len(plan.jobs)
         summary = Summary(totals, len(papers), reused, plan.renamed, found.spare_pdfs(), len(supplied))
         lists = {Status.FAILED: summary.failed, Status.UNPAIRED: summary.unpaired, Status.DUPLICATE: summary.duplicates}

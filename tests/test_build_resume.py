@@ -29,8 +29,19 @@ def assert_as_if_fresh(inputs, out, **options):
 
 
 def test_a_finished_build_is_left_as_it_is(inputs, out):
+    files = {path: path.stat().st_ino for path in out.rglob("*.*")}
     assert build(inputs, out).reused == 3
+    assert files == {path: path.stat().st_ino for path in out.rglob("*.*")}
     assert_as_if_fresh(inputs, out)
+
+
+def test_deleted_indexes_and_documents_are_noticed(inputs, out):
+    (out / "train.seek.map").unlink()
+    build(inputs, out)
+    assert_as_if_fresh(inputs, out)
+    shutil.rmtree(next(out.glob("documents/*/b")))
+    build(inputs / "a.html", out)
+    assert set(outcomes(out)) == {"a", "c"}
 
 
 def test_changed_inputs_leave_no_stale_page(inputs, out):

@@ -70,7 +70,7 @@ def test_a_paper_fails_alone_and_is_tried_again(tmp_path, monkeypatch, fault, op
 
 def test_endless_nesting_is_refused(tmp_path, monkeypatch):
     fail_after_a_page(monkeypatch, recurse)
-    assert build(save_papers(tmp_path / "in", "bad"), tmp_path / "out").failed[0].reason == "too_large"
+    assert build(save_papers(tmp_path / "in", "bad"), tmp_path / "out").failed[0].reason == "too_deep"
 
 
 @pytest.fixture(scope="module")

@@ -100,14 +100,16 @@ def test_articles_of_a_set_are_named_by_their_ids(tmp_path):
         "pdf/PMC11.pdf": one.pdf(),
         "two.pdf": two.pdf(),
         "download (3).pdf": three.pdf(),
+        "single.xml": b"<pmc-articleset>" + paper(5).jats(pmcid="55") + b"</pmc-articleset>",
+        "pdf/single.pdf": paper(5).pdf(),
         "broken.xml": b"<pmc-articleset><article>",
         "broken.pdf": four.pdf(),
     }
     summary = build(write_files(tmp_path / "in", inputs), tmp_path / "out")
     assert [each.doc for each in summary.failed] == ["broken"]
     assert [each.doc for each in summary.unpaired] == ["PMC44"]
-    assert {pair.doc for pair in Dataset(tmp_path / "out")} == {"PMC11", "10.1234_two", "PMC33"}
-    assert build(tmp_path / "in", tmp_path / "out").reused == 5
+    assert {pair.doc for pair in Dataset(tmp_path / "out")} == {"PMC11", "10.1234_two", "PMC33", "PMC55"}
+    assert build(tmp_path / "in", tmp_path / "out").reused == 6
 
 
 @pytest.mark.parametrize(

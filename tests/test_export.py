@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import replace
 from importlib import import_module
 
@@ -150,6 +151,19 @@ def test_benchmark(dataset, tmp_path):
         (page,) = pdfium.PdfDocument(tmp_path / "pdfs" / f"{name}.pdf")
         assert same_picture(page.render(scale=96 / 72).to_pil(), pair.image)
         assert (tmp_path / "references" / f"{name}.mmd").read_text("utf-8") == pair.markdown
+
+
+def test_benchmark_pages_keep_their_hidden_layers_hidden(tmp_path):
+    layers = b"/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>"
+    pdf = re.sub(rb"<</Filter/Standard.*", b"<</Type/OCG/Name(Draft)>>", paper("a").pdf())
+    pdf = pdf.replace(b"/Catalog", b"/Catalog" + layers).replace(
+        b"/Resources<<", b"/Resources<</Properties<</L 4 0 R>>"
+    )
+    pdf = pdf.replace(b"ET\nendstream", b"ET /OC/L BDC 0 0 200 200 re f EMC\nendstream")
+    build(write_files(tmp_path / "in", {"a.html": paper("a").html(), "a.pdf": pdf}), tmp_path / "dataset")
+    export(dataset := Dataset(tmp_path / "dataset"), "benchmark", tmp_path / "out")
+    (page,) = pdfium.PdfDocument(tmp_path / "out/pdfs/a-2.pdf")
+    assert same_picture(page.render(scale=96 / 72).to_pil(), dataset.image("a", 2))
 
 
 @pytest.mark.parametrize(

@@ -40,17 +40,21 @@ class _LazyGroup(click.Group):
         # click deals with these, a closed pipe among them.
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
-        except KeyboardInterrupt:
-            _stop("Interrupted.", 130)
+        except KeyboardInterrupt as error:
+            _stop(f"Interrupted. {_notes(error)}", 130)
         except TorroneError as error:
             _stop(f"Error: {error}", 1 if isinstance(error, PaperError) else 2)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            _stop(f"Error: {place}{error.strerror or error}. {' '.join(getattr(error, '__notes__', ()))}", 1)
+            _stop(f"Error: {place}{error.strerror or error}. {_notes(error)}", 1)
         except Exception as error:
             if os.environ.get("TORRONE_DEBUG"):
                 raise
             _stop(f"Error: a fault in Torrone ({type(error).__name__}: {error}). TORRONE_DEBUG=1 shows where.", 1)
+
+
+def _notes(error: BaseException) -> str:
+    return " ".join(getattr(error, "__notes__", ()))
 
 
 def _stop(message: str, status: int) -> NoReturn:

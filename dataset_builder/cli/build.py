@@ -69,7 +69,7 @@ def command(
                 prune=prune,
                 progress=progress,
             )
-    except OSError as error:
+    except (OSError, KeyboardInterrupt) as error:
         error.add_note(f"What is finished stays in {output}, and the same command goes on from there.")
         raise
     print_summary(summary)

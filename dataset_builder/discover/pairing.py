@@ -64,32 +64,30 @@ class Inputs:
                 self._add_file(path)
         self._pair([paper for paper in self.papers if not paper.pdfs])
 
-    def article(self, article_set: Paper, position: int, metadata: Metadata, parsed: str) -> Paper:
-        """An article of a set is named by its id, and so is its PDF as a rule."""
-        assert article_set.source
-        pmcid, doi = metadata.pmcid or "", metadata.doi or ""
-        paper = Paper(pmcid or doi.replace("/", "_") or f"{article_set.doc}-{position}", article_set.source)
-        paper.parsed = parsed
-        for name in (paper.doc, pmcid.removeprefix("PMC"), doi.replace("/", "_"), doi.rpartition("/")[2]):
-            paper.pdfs = paper.pdfs or tuple(self._pdfs_by_stem.get(name.casefold(), ()))
-        self._taken.update(paper.pdfs)
-        return paper
+    def articles(self, article_set: Paper, found: Sequence[tuple[Metadata, str]]) -> list[Paper]:
+        """An article of a set is named by its id, and so is its PDF as a rule. `found` gives each one's `parsed`."""
+        self._taken -= set(article_set.pdfs)
+        papers = []
+        for position, (metadata, parsed) in enumerate(found, 1):
+            pmcid, doi = metadata.pmcid or "", metadata.doi or ""
+            doc = pmcid or doi.replace("/", "_") or f"{article_set.doc}-{position}"
+            stems = (doc, pmcid.removeprefix("PMC"), doi.replace("/", "_"), doi.rpartition("/")[2])
+            named = next(filter(None, (self._pdfs_by_stem.get(stem.casefold()) for stem in stems)), ())
+            pdfs = article_set.pdfs if len(found) == 1 and article_set.pdfs else tuple(named)
+            papers.append(Paper(doc, article_set.source, pdfs, parsed=parsed))
+            self._taken.update(pdfs)
+        return papers
 
     def guess(self, papers: Iterable[Paper]) -> None:
         """Offer the papers that have no PDF those in their folder that no other paper has."""
-        offered: set[str] = set()
+        free: dict[str, tuple[str, ...]] = {}
         for paper in papers:
-            if paper.source and not paper.pdfs:
-                beside = self._pdfs_by_folder[_folder(paper.source)]
-                free = [pdf for pdf in beside if pdf not in self._taken]
-                if len(free) <= MAX_CANDIDATES:
-                    paper.pdfs, paper.guessed = tuple(free), True
-                    offered.update(free)
-        self._taken |= offered
-
-    def release(self, article_set: Paper) -> None:
-        """A set's PDFs belong to its articles."""
-        self._taken -= set(article_set.pdfs)
+            if not paper.pdfs:
+                if (folder := _folder(paper.files[0])) not in free:
+                    free[folder] = tuple(pdf for pdf in self._pdfs_by_folder[folder] if pdf not in self._taken)
+                if len(free[folder]) <= MAX_CANDIDATES:
+                    paper.pdfs, paper.guessed = free[folder], True
+                    self._taken.update(paper.pdfs)
 
     def lone_pdfs(self) -> list[Paper]:
         """The PDFs among the inputs that no source wants."""

@@ -17,10 +17,28 @@ def write(selection: Selection, folder: Path) -> None:
     pdfs.mkdir()
     references.mkdir()
     for doc, items in groupby(selection, key=lambda item: item.pair.doc):
-        with closing(pdfium.PdfDocument(selection.dataset.pdf(doc))) as whole:
+        data = selection.dataset.pdf(doc)
+        with closing(pdfium.PdfDocument(data)) as whole:
             for item in items:
-                name = f"{file_name(doc)}-{item.pair.page}"
+                name, index = f"{file_name(doc)}-{item.pair.page}", item.pair.page - 1
                 with closing(pdfium.PdfDocument.new()) as single:
-                    single.import_pages(whole, [item.pair.page - 1])
-                    single.save(pdfs / f"{name}.pdf")
+                    single.import_pages(whole, [index])
+                    if _thumbnail(single, 0) == _thumbnail(whole, index):
+                        single.save(pdfs / f"{name}.pdf")
+                    else:
+                        _save_without_other_pages(data, index, pdfs / f"{name}.pdf")
                 (references / f"{name}.mmd").write_bytes(item.pair.markdown.encode())
+
+
+def _thumbnail(pdf: pdfium.PdfDocument, index: int) -> bytes:
+    with closing(pdf[index]) as page:
+        return bytes(page.render(scale=0.5).to_pil().tobytes())
+
+
+def _save_without_other_pages(data: bytes, index: int, path: Path) -> None:
+    """A larger file than a copied page, but it keeps what belongs to the document, such as which layers are hidden."""
+    with closing(pdfium.PdfDocument(data)) as pdf:
+        for other in reversed(range(len(pdf))):
+            if other != index:
+                pdf.del_page(other)
+        pdf.save(path)

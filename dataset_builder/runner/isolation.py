@@ -92,13 +92,16 @@ def _answer(function: Callable[[], object], name: str, limits: Limits, pipe: int
 def _outcome(function: Callable[[], object], name: str) -> object:
     try:
         return function()
-    except (PaperError, OSError) as error:
+    except PaperError as error:
         return error
     except MemoryError:
         return PaperError("out_of_memory", f"{name}: the system has too little memory for it")
     except RecursionError:
-        return PaperError("too_large", f"{name}: its content is nested too deeply")
+        return PaperError("too_deep", f"{name}: its content is nested too deeply")
     except Exception as error:
+        # Parsers raise OSError too, but without an errno.
+        if isinstance(error, OSError) and error.errno:
+            return error
         return PaperError("internal_error", f"{name}: a fault in Torrone ({type(error).__name__}: {error})")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import pickle
 import shutil
 from dataclasses import dataclass, replace
@@ -9,13 +10,14 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+import msgspec
+
 from dataset_builder import pipeline
 from dataset_builder.discover.files import read_file
 from dataset_builder.discover.names import is_pdf
 from dataset_builder.discover.pairing import Paper
 from dataset_builder.document import Document, Metadata, Part
 from dataset_builder.errors import PaperError
-from dataset_builder.markup.writer import write
 from dataset_builder.readers import READERS
 from dataset_builder.runner.isolation import Limits, run_isolated
 from dataset_builder.runner.recipe import recipe_of
@@ -25,9 +27,9 @@ from dataset_builder.store.identity import SplitRule, describe
 from dataset_builder.store.records import DocumentRecord, Entry, InputFile, Status, encode
 from dataset_builder.store.writer import write_page
 
-# Imported once here, and not again in the fork of every paper.
-for _reader in READERS:
-    import_module(_reader.module)
+# Imported once here, and not again in the fork of every paper. numpy.unique imports numpy.ma on its first call.
+for _module in ("numpy.ma", *(reader.module for reader in READERS)):
+    import_module(_module)
 
 _UNPAIRED = ("no_pdf", "no_source")
 
@@ -109,8 +111,7 @@ def _choose(document: Document, pdfs: dict[InputFile, bytes], guessed: bool, sou
     except PaperError as error:
         if guessed:
             raise PaperError("no_pdf", f"{source}: no PDF has its name, and none beside it prints it") from error
-        candidates = ", ".join(Path(name).name for name in by_name)
-        raise PaperError(error.reason, f"{source}: none of these PDFs prints it: {candidates}") from error
+        raise PaperError(error.reason, f"{source}: {error}") from error
 
 
 def _display_name(file: InputFile) -> str:
@@ -119,6 +120,6 @@ def _display_name(file: InputFile) -> str:
 
 
 def _text_hash(document: Document) -> str:
-    """Of the letters and digits outside the byline, whose date changes each time that a source is converted."""
-    text = write([block for block in document.blocks if block.part is not Part.BYLINE])
-    return layout.digest("".join(filter(str.isalnum, text)))
+    """Of all but the byline, whose date changes each time that a source is converted."""
+    blocks = [block for block in document.blocks if block.part is not Part.BYLINE]
+    return hashlib.sha256(msgspec.json.encode(blocks)).hexdigest()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -40,10 +40,14 @@ def make_plan(
     plan = Plan()
     # The articles of a set follow one another, and share files.
     hash_of = lru_cache(maxsize=64)(try_hash)
+
+    def look_up(paper: Paper) -> tuple[Entry, Recipe] | tuple[None, None]:
+        entry = layout.read_entry(store.folder(paper.doc))
+        return (entry, recipe_of(paper, store.root, dpi, hash_of)) if entry else (None, None)
+
     for paper in papers:
         metadata = supplied.get(paper.doc)
-        entry = layout.read_entry(store.folder(paper.doc))
-        recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
+        entry, recipe = look_up(paper)
         held = not prune and entry and recipe and _belongs_to_another(entry, recipe, store)
         if held or paper.doc in plan.docs:
             mark = layout.digest(os.path.relpath(paper.files[0], store.root))[:8]
@@ -52,8 +56,7 @@ def make_plan(
             paper.doc = doc
             if paper.source:
                 plan.renamed.append((paper.source, doc))
-            entry = layout.read_entry(store.folder(doc))
-            recipe = recipe_of(paper, store.root, dpi, hash_of) if entry else None
+            entry, recipe = look_up(paper)
         plan.docs.add(paper.doc)
         if entry and recipe and _has_only_lost_its_pdf(entry, recipe, paper):
             recipe = replace(entry.recipe, files=(recipe.files[0], *entry.recipe.files[1:]))
@@ -82,7 +85,7 @@ def check_resolution(store: Store, papers: Sequence[Paper], dpi: int) -> None:
 
 def remove_leftovers(store: Store, papers: Sequence[Paper], prune: bool) -> None:
     """Remove the documents that this build's inputs have superseded, or with `prune` all that are not among them."""
-    others = list(_other_folders(store, papers))
+    others = _other_folders(store, papers)
     paths = {os.path.relpath(path, store.root) for paper in papers for path in paper.files} if others else set()
     for folder in map(store.root.joinpath, others):
         entry = None if prune else layout.read_entry(folder)
@@ -90,11 +93,9 @@ def remove_leftovers(store: Store, papers: Sequence[Paper], prune: bool) -> None
             store.remove(folder)
 
 
-def _other_folders(store: Store, papers: Sequence[Paper]) -> Iterator[str]:
+def _other_folders(store: Store, papers: Sequence[Paper]) -> list[str]:
     covered = {layout.document_folder(paper.doc) for paper in papers}
-    for folder in layout.document_folders(store.root):
-        if (relative := f"{layout.DOCUMENTS}/{folder.parent.name}/{folder.name}") not in covered:
-            yield relative
+    return [folder for folder in layout.document_folders(store.root) if folder not in covered]
 
 
 def _is_void(entry: Entry, store: Store) -> bool:

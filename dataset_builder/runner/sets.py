@@ -27,8 +27,7 @@ def expand_sets(inputs: Inputs, scratch: Path, limits: Limits) -> list[Paper]:
             with suppress(PaperError):
                 found = run_isolated(partial(_unpack, path, f"{scratch}/set-{serial}"), path.name, limits)
         if found:
-            inputs.release(paper)
-            articles += [inputs.article(paper, position, *article) for position, article in enumerate(found, 1)]
+            articles += inputs.articles(paper, found)
         else:
             papers.append(paper)
     inputs.guess(articles)

@@ -31,10 +31,24 @@ def index_dataset(dataset: Path) -> Totals:
     if layout.read_header(dataset) is None:
         raise TorroneError(f"{dataset}: not a dataset")
     with open_store(dataset) as store:
-        return write_indexes(store)
+        return _write_indexes(store)
 
 
-def write_indexes(store: Store) -> Totals:
+def update_indexes(store: Store) -> Totals:
+    """Write the indexes, unless no document has changed since they were written."""
+    totals = store.header.totals if store.header else None
+    splits = [store.root / f"{split}.jsonl" for split in SPLITS]
+    files = [store.root / layout.DOCUMENT_INDEX, store.root / layout.PAGE_INDEX, *splits, *map(layout.seek_map, splits)]
+    if (
+        totals
+        and all(map(Path.is_file, files))
+        and sum(totals.documents.values()) == len(layout.document_folders(store.root))
+    ):
+        return totals
+    return _write_indexes(store)
+
+
+def _write_indexes(store: Store) -> Totals:
     assert store.header
     duplicates = _find_duplicates(store.root)
     totals, rules = Totals(), set()
@@ -44,7 +58,7 @@ def write_indexes(store: Store) -> Totals:
         documents = stack.enter_context((staged / layout.DOCUMENT_INDEX).open("wb"))
         pages = stack.enter_context((staged / layout.PAGE_INDEX).open("wb"))
         splits = {split: stack.enter_context(seekable_index(staged / f"{split}.jsonl")) for split in SPLITS}
-        for folder in layout.document_folders(store.root):
+        for folder in map(store.root.joinpath, layout.document_folders(store.root)):
             entry = _entry(folder)
             document = entry.document
             if document.kept and entry.recipe.dpi != store.header.settings.dpi:
@@ -90,7 +104,7 @@ def _find_duplicates(root: Path) -> dict[str, str]:
                 seniors.add(layout.document_folder(document.doc))
     seen = Duplicates()
     duplicates = {}
-    folders = [f"{layout.DOCUMENTS}/{folder.parent.name}/{folder.name}" for folder in layout.document_folders(root)]
+    folders = layout.document_folders(root)
     for folder in sorted(folders, key=lambda folder: (folder not in seniors, folder.rpartition("/")[2])):
         entry = _entry(root / folder)
         if entry.document.status is Status.BUILT and (message := seen.check(entry)):

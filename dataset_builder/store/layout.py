@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -50,10 +49,15 @@ def seek_map(index: Path) -> Path:
     return index.with_suffix(".seek.map")
 
 
-def document_folders(root: Path) -> Iterator[Path]:
-    """In the order of the indexes, which mixes neighbouring papers."""
-    for bucket in sorted((root / DOCUMENTS).glob("[0-9a-f][0-9a-f]")):
-        yield from (bucket / name for name in sorted(entry.name for entry in os.scandir(bucket) if entry.is_dir()))
+def document_folders(root: Path) -> list[str]:
+    """Relative to the dataset, in the order of the indexes, which mixes neighbouring papers."""
+    buckets = (root / DOCUMENTS).glob("[0-9a-f][0-9a-f]")
+    return sorted(
+        f"{DOCUMENTS}/{bucket.name}/{entry.name}"
+        for bucket in buckets
+        for entry in os.scandir(bucket)
+        if entry.is_dir()
+    )
 
 
 def read_entry(folder: Path) -> Entry | None:

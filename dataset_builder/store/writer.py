@@ -58,17 +58,24 @@ class Store:
         self._replace(self.root / layout.HEADER, encode(self.header, indent=2))
 
     def commit(self, doc: str, staged: Path) -> None:
+        self._outdate_indexes()
         folder = self.folder(doc)
         self.remove(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         staged.rename(folder)
 
     def rewrite(self, entry: Entry) -> None:
+        self._outdate_indexes()
         self._replace(self.folder(entry.document.doc) / layout.ENTRY, encode(entry))
 
     def remove(self, folder: Path) -> None:
         if folder.exists():
+            self._outdate_indexes()
             shutil.rmtree(folder.rename(self.scratch / "removed"))
+
+    def _outdate_indexes(self) -> None:
+        if self.header and self.header.totals:
+            self.write_header(DatasetSettings(self.header.settings.dpi))
 
     def _replace(self, path: Path, data: bytes) -> None:
         staged = self.scratch / path.name
