@@ -10,6 +10,7 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
 from dataset_builder.align.repair import Mode, reconcile
+from dataset_builder.align.rules import with_printed_rules
 from dataset_builder.align.tables import PrintedTable
 from dataset_builder.align.units import key_of
 from dataset_builder.document import Cell, Row, Text, Unreadable
@@ -40,14 +41,13 @@ def slice_table(parts: list[PrintedTable], evidence: Evidence) -> tuple[list[Pie
         last = part is parts[-1]
         below = table.rules_below if last else table.rows[part.rows[-1].index + 1].rules_above
         block = replace(table, rows=tuple(rows), rules_below=below)
-        pieces.append(Piece(block, part.page, part.lines, part.unit, copied, 0, part is not parts[0], not last))
+        block, box = with_printed_rules(block, part, evidence.printed)
+        pieces.append(Piece(block, part.page, part.lines, part.unit, copied, 0, part is not parts[0], not last, [box]))
     for before, after in pairwise(parts):
         # A row that breaks over the page leaves its end on the next one.
-        row = before.rows[-1]
-        if any(
-            key_of(cell.content) and not lines
-            for cell, lines in zip(table.rows[row.index].cells, row.cells, strict=True)
-        ):
+        last_row = before.rows[-1]
+        cells_found = zip(table.rows[last_row.index].cells, last_row.cells, strict=True)
+        if any(key_of(cell.content) and not lines for cell, lines in cells_found):
             faults.append(Fault(after.page, Reason.TABLE_DIFFERS))
     return pieces, faults
 

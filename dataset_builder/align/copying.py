@@ -57,7 +57,7 @@ def style_of(glyph: int, evidence: Evidence) -> int:
     printed = evidence.printed
     font = printed.fonts[printed.font.item(glyph)]
     shift = printed.shift.item(glyph)
-    if shift:
+    if shift and printed.key[max(glyph - 1, 0) : glyph + 4] != "latex":  # the logo's raised letter is no script
         return int(Style.RAISED if shift > 0 else Style.LOWERED)
     return 0 if font.maths else int(font.style & (Style.BOLD | Style.ITALIC))
 
@@ -80,11 +80,8 @@ def line_joint(last: int, first: int, evidence: Evidence) -> str:
         return "-" if in_address or compound or new_word else ""
     if len(before) > 1 and before[-1] in "-–—/":
         return ""
-    if in_address or (
-        after[:1] not in "(["
-        and not printed.line_at(last).stop - len(fold(before)) > printed.line_at(last).start
-        and "/" in before
-    ):
+    fills_line = last + 1 - len(fold(before)) <= printed.line_at(last).start
+    if in_address or (fills_line and "/" in before and after[:1] not in "(["):
         goes_on = re.search(r"[/_=]|\w\.\w", after) or (before[-1] in ".:" and re.match(r"[a-z\d]", after))
         return "" if (goes_on and not _ADDRESS.match(after.lower())) or before[-1] in "_=?&#@" else " "
     return " "

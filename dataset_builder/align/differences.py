@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from dataset_builder.pdf.printed import Indices
 
 _SOLID = 4
 """A shorter match between two differences is likely to be chance."""
-_NEAREST_CUTS = 7
+_NEAREST_CUTS = 8
 
 
 class Span(NamedTuple):
@@ -126,14 +127,19 @@ class Comparison:
         glyphs = self._glyphs[region.first : region.end]
         opens = printed.spaced[glyphs]
         opens[1:] |= printed.font[glyphs[1:]] != printed.font[glyphs[:-1]]
-        cuts = {region.first, region.end, *(opens.nonzero()[0] + region.first).tolist()}
+        cuts = [region.first, *(opens[1:].nonzero()[0] + region.first + 1).tolist(), region.end]
         firsts = {exact_first, max(exact_end - len(wanted), region.first)}
         firsts |= {cut for target in list(firsts) for cut in _nearest(cuts, target)}
+        leads = sorted((Indel.distance(before, shown[region.first : first]), first) for first in firsts)
+        # Fences and big operators may print as many glyphs, or as none.
+        lengths = {len(wanted), sum(map(carries_meaning, wanted))}
         options = []
-        for first in firsts:
-            lead = Indel.distance(before, shown[region.first : first])
+        for lead, first in leads[:_NEAREST_CUTS]:
+            if lead > leads[0][0] + 6 and first + len(wanted) != exact_end:
+                continue
             plain_end = min(first + len(wanted), region.end)
-            for end in {plain_end, exact_end, *_nearest(cuts, plain_end + shown.count(UNKNOWN, first, plain_end))}:
+            targets = (first + length + shown.count(UNKNOWN, first, plain_end) for length in lengths)
+            for end in {plain_end, exact_end, *(cut for target in targets for cut in _nearest(cuts, target))}:
                 if end >= first:
                     inner = shown[first:end].replace(UNKNOWN, "")
                     cost = lead + 1.1 * Indel.distance(wanted, "".join(sorted(inner)))
@@ -160,5 +166,6 @@ class Comparison:
         return prints_formula(formula.math, self._glyphs[first:end], self._evidence)
 
 
-def _nearest(cuts: set[int], target: int) -> list[int]:
-    return sorted(cuts, key=lambda cut: (abs(cut - target), cut))[:_NEAREST_CUTS]
+def _nearest(cuts: list[int], target: int) -> list[int]:
+    index = bisect_left(cuts, target)
+    return cuts[max(index - _NEAREST_CUTS // 2, 0) : index + _NEAREST_CUTS // 2]

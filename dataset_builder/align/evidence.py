@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from dataset_builder.align.placement import Placement
-from dataset_builder.align.units import content_of
-from dataset_builder.document import Document
+from dataset_builder.align.units import content_of, key_of
+from dataset_builder.document import Document, Part, Style
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
+from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print
 
 WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
@@ -47,7 +49,17 @@ class Evidence:
             return False
         # A font that takes the trouble to name a Greek letter or an operator names the right one.
         code = self.printed.code.item(glyph)
-        return (code < 0x100 or 0xFB00 <= code <= 0xFB06) and not (self.printed.fonts[font].maths and key.isalpha() and key.isascii())
+        face = self.printed.fonts[font]
+        variable = face.maths and key.isalpha() and key.isascii() and (face.style & Style.ITALIC or chr(code).isupper())
+        return (code < 0x100 or 0xFB00 <= code <= 0xFB06) and not variable
+
+    def is_body_text(self, line: Line) -> bool:
+        return self.printed.font.item(line.start) == self.body_font and line.size > 0.95 * self.body_size
+
+    @cached_property
+    def byline(self) -> str:
+        """The key of the source's authors and affiliations."""
+        return "".join(key_of(content_of(block)) for block in self._document.blocks if block.part is Part.BYLINE)
 
     @cached_property
     def words(self) -> set[str]:
@@ -55,5 +67,5 @@ class Evidence:
         text = " ".join(plain_text(content_of(block)) for block in self._document.blocks)
         words = {fold(word) for word in set(WORD.findall(text))}
         for parts in [word.split("-") for word in words if word.count("-") > 1]:
-            words.update(map("-".join, zip(parts, parts[1:], strict=False)))
+            words.update(map("-".join, pairwise(parts)))
         return words

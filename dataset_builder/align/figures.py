@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import FREE, IN_PICTURE, Placement, gaps_in
 from dataset_builder.align.units import Unit
 from dataset_builder.document import Float, FloatKind, Part, Picture
@@ -17,6 +18,7 @@ from dataset_builder.pdf.lines import Line
 _RULE = 5
 """A shape thinner than this many pixels is a rule."""
 _SIZEABLE = 30
+_LABEL_REACH = 110
 
 
 @dataclass(slots=True)
@@ -27,7 +29,7 @@ class PrintedPicture:
     box: Rect
 
 
-def place_pictures(placement: Placement) -> list[PrintedPicture]:
+def place_pictures(placement: Placement, evidence: Evidence) -> list[PrintedPicture]:
     captioned: dict[int, list[Unit]] = defaultdict(list)
     bare: dict[int, list[Unit]] = defaultdict(list)
     for name, flow in placement.flows.items():
@@ -43,9 +45,8 @@ def place_pictures(placement: Placement) -> list[PrintedPicture]:
                 for unit in filter(_is_picture, missing):
                     _note_bare(placement, unit, bare)
     pictures = []
-    body_fonts = set(np.unique(placement.printed.font[placement.anchored]).tolist())
     for page in sorted(captioned.keys() | bare.keys()):
-        layout = _Layout(placement, page, body_fonts)
+        layout = _Layout(placement, page, evidence)
         found = layout.assign(captioned[page])
         if bare[page]:
             found += layout.assign_bare(bare[page])
@@ -67,8 +68,8 @@ def _note_bare(placement: Placement, picture: Unit, bare: dict[int, list[Unit]])
 
 
 class _Layout:
-    def __init__(self, placement: Placement, page: int, body_fonts: set[int]) -> None:
-        self.placement, self.page, self.body_fonts = placement, page, body_fonts
+    def __init__(self, placement: Placement, page: int, evidence: Evidence) -> None:
+        self.placement, self.page, self.evidence = placement, page, evidence
         lines = placement.lines_on(page)
         self.owned = [(unit, line) for line in lines if (unit := placement.unit_of(line))]
         self.boxes = np.array([line.box for _, line in self.owned]).reshape(-1, 4)
@@ -112,7 +113,10 @@ class _Layout:
             lines = [line for unit, line in self.owned if unit.flow == figure.flow]
             if lines:
                 captions[figure] = (union(line.box for line in lines), lines[0].turn)
-                longest = max({unit for unit, _ in self.owned if unit.flow == figure.flow}, key=lambda unit: (len(unit.key), unit.number))
+                longest = max(
+                    {unit for unit, _ in self.owned if unit.flow == figure.flow},
+                    key=lambda unit: (len(unit.key), unit.number),
+                )
                 self.main_captions.add(longest)
         grown: dict[Unit, Rect] = {}
         remaining = self.shapes
@@ -147,7 +151,7 @@ class _Layout:
     def _clear(self, figure: Unit, shape: Rect, picture: Rect | None, caption: Rect) -> bool:
         if picture:
             between = union([shape, picture])
-            if shape.width * shape.height < 0.1 * picture.width * picture.height and self.main_captions.intersection(self._crossed(between)):
+            if shape.height < 0.3 * picture.height and self.main_captions.intersection(self._crossed(between)):
                 return False
         elif shape.gap_y(caption) < -5:
             between = Rect(
@@ -169,22 +173,38 @@ class _Layout:
     def with_its_text(self, picture: PrintedPicture) -> PrintedPicture:
         """Grow a picture over its tick labels, titles and legends."""
         box = picture.box
-        while near := [line for line in self.free if self._belongs(line, box, picture.unit)]:
+        drawn = picture.box
+        candidates = [line for line in self.free if drawn.holds_centre(line.box) or self._may_label(line, drawn)]
+        while near := [line for line in candidates if self._belongs(line, box, picture.unit)]:
             for line in near:
                 self.placement.give(IN_PICTURE, line.start, line.stop)
             taken = {line.start for line in near}
             self.free = [line for line in self.free if line.start not in taken]
+            candidates = [line for line in candidates if line.start not in taken]
             box = union([box, *(line.box for line in near)])
         return PrintedPicture(picture.unit, picture.page, box)
+
+    def _may_label(self, line: Line, drawn: Rect) -> bool:
+        """A label stands near its drawing, and is no line of the byline."""
+        reach = _LABEL_REACH / (2 if self.evidence.is_body_text(line) else 1)
+        in_byline = len(line) > 6 and self.page < 2 and self.placement.printed.key_of(line) in self.evidence.byline
+        return line.box.distance(drawn) < reach and not in_byline
+
+    def _above_caption(self, own: Rect, box: Rect, figure: Unit) -> bool:
+        return own.top > box.top and any(
+            unit.flow == figure.flow and line.box.top > own.top for unit, line in self.owned
+        )
 
     def _belongs(self, line: Line, box: Rect, figure: Unit) -> bool:
         own = line.box
         if box.holds_centre(own):
             return True
         distance = own.distance(box)
+        if len(line) < 5 and own.gap_x(box) < 0 and distance < 2 * line.size and self._above_caption(own, box, figure):
+            return True  # a panel's letter
         if distance > 50:
             return False
-        if self.placement.printed.font.item(line.start) in self.body_fonts:
+        if self.placement.printed.font.item(line.start) in self.evidence.proven_fonts:
             reach = 0.3 if len(line) > 40 else 0.7 if own.gap_y(box) > 0 else 2
             if distance > reach * line.size:
                 return False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from rapidfuzz.distance import LCSseq
 
 from dataset_builder.align.placement import FREE, Placement
@@ -16,14 +18,34 @@ _REACH = 6_000
 
 def grow_units(placement: Placement) -> None:
     for unit in placement.units:
-        stretches = unit.stretches
-        for index, stretch in enumerate(stretches):
-            following = stretches[index + 1] if index + 1 < len(stretches) else None
-            if following and _bridge(placement, unit, stretch, following):
-                continue
+        _grow_unit(placement, unit)
+
+
+def grow_out_of_turn(placement: Placement) -> None:
+    """Give units the long lines nearby that spell a part of their text still missing, wherever the PDF draws them."""
+    for unit in placement.units:
+        if not unit.stretches or not unit.is_prose:
+            continue
+        starts = [0, *(stretch.stop for stretch in unit.stretches)]
+        stops = [*(stretch.start for stretch in unit.stretches), len(unit.key)]
+        missing = [(start, stop) for start, stop in zip(starts, stops, strict=True) if stop - start >= 2 * _LONG]
+        known = len(unit.stretches)
+        for line in placement.free_on(placement.first_page(unit) - 1, placement.last_page(unit) + 1) if missing else ():
+            for start, stop in missing if len(line) >= 2 * _LONG else ():
+                if (at := unit.key.find(placement.printed.key_of(line), start, stop)) >= 0:
+                    placement.place(unit, [line], Stretch(at, at + len(line), line.start, line.stop))
+                    break
+        if len(unit.stretches) > known:
+            _grow_unit(placement, unit)
+
+
+def _grow_unit(placement: Placement, unit: Unit) -> None:
+    stretches = unit.stretches
+    for stretch, following in zip_longest(stretches, stretches[1:]):
+        if not (following and _bridge(placement, unit, stretch, following)):
             _grow(placement, unit, stretch, following.start if following else len(unit.key), forward=True)
-        for index, stretch in enumerate(stretches):
-            _grow(placement, unit, stretch, stretches[index - 1].stop if index else 0, forward=False)
+    for index, stretch in enumerate(stretches):
+        _grow(placement, unit, stretch, stretches[index - 1].stop if index else 0, forward=False)
 
 
 def _bridge(placement: Placement, unit: Unit, before: Stretch, after: Stretch) -> bool:
@@ -59,7 +81,7 @@ def _grow(placement: Placement, unit: Unit, stretch: Stretch, limit: int, *, for
         gain = trial - matched
         if printed.line_at(line.start) is last:
             accepted = len(key) <= rest + 8 or gain >= 0.75 * len(key)
-        elif len(key) < _LONG and 2 * LCSseq.similarity(own_words[matched : matched + 40], key) < len(key) + (len(key) < 3):
+        elif len(key) < _LONG and LCSseq.similarity(own_words[matched : matched + 40], key) < min(len(key), 3):
             accepted = False
         elif _adjacent(last, line):
             accepted = gain >= 0.7 * len(key)

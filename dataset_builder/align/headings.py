@@ -15,36 +15,40 @@ _ABSTRACT_LEVEL = 6
 
 
 def match_headings(pieces: list[Piece], printed: Print) -> list[Piece]:
-    headings = {piece.lines[-1].stop: piece for piece in pieces if isinstance(piece.block, Heading)}
+    """Join blocks that share a printed line, and part a lead-in that has a line of its own."""
+    by_end = {piece.lines[-1].stop: piece for piece in pieces if isinstance(piece.block, Heading | Paragraph)}
     result = list(pieces)
-    for piece in pieces:
-        if not isinstance(block := piece.block, Paragraph):
+    for piece in sorted(by_end.values(), key=lambda piece: -piece.lines[0].start):
+        if not isinstance(block := piece.block, Paragraph) or piece not in result:
             continue
-        first = piece.lines[0]
-        while (heading := headings.pop(piece.lines[0].start, None)) and _runs_in(heading, piece):
+        while (lead := by_end.pop(piece.lines[0].start, None)) and _runs_in(lead, piece):
+            words = _bold(lead.block.content) if isinstance(lead.block, Heading) else content_of(lead.block)
             gap = " " if printed.spaced[piece.lines[0].start] else ""
-            block = replace(block, content=tidy((*_bold(content_of(heading.block)), Text(gap), *block.content)))
-            piece.block, piece.lines = block, heading.lines + piece.lines
-            piece.parts[0] = union([piece.parts[0], heading.box])
-            piece.copied += heading.copied
-            result.remove(heading)
+            caption = block.caption or (isinstance(lead.block, Paragraph) and lead.block.caption)
+            block = replace(block, content=tidy((*words, Text(gap), *block.content)), caption=caption)
+            piece.block, piece.lines, piece.continued = block, lead.lines + piece.lines, lead.continued
+            piece.parts = [*lead.parts[:-1], union([lead.parts[-1], piece.parts[0]]), *piece.parts[1:]]
+            piece.copied += lead.copied
+            piece.reworded += lead.reworded
+            piece.unit = lead.unit if caption and lead.unit else piece.unit or lead.unit
+            result.remove(lead)
         if block.part is Part.FRONT and (count := _own_line(piece, block)):
-            title = Piece(Heading(_ABSTRACT_LEVEL, tidy(block.content[:count]), part=block.part), piece.page, [first])
-            rest = replace(
-                piece, block=replace(block, content=tidy(block.content[count:])), lines=piece.lines[1:], parts=[]
+            heading = Heading(_ABSTRACT_LEVEL, tidy(block.content[:count]), part=block.part)
+            rest = replace(block, content=tidy(block.content[count:]))
+            result.remove(piece)
+            result += (
+                Piece(heading, piece.page, piece.lines[:1]),
+                replace(piece, block=rest, lines=piece.lines[1:], parts=[]),
             )
-            index = result.index(piece)
-            result[index : index + 1] = [title, rest]
     return result
 
 
-def _runs_in(heading: Piece, paragraph: Piece) -> bool:
-    last, first = heading.lines[-1], paragraph.lines[0]
-    return (
-        abs(last.base - first.base) < 0.3 * first.size
-        and 0 < first.frame.left - last.frame.left
-        and first.frame.gap_x(last.frame) < 4 * first.size
-    )
+def _runs_in(lead: Piece, paragraph: Piece) -> bool:
+    last, first = lead.lines[-1], paragraph.lines[0]
+    if lead.block.floating != paragraph.block.floating or abs(last.base - first.base) > 0.3 * first.size:
+        return False
+    reach = 4 if isinstance(lead.block, Heading) else 0.9
+    return first.frame.left > last.frame.left and first.frame.gap_x(last.frame) < reach * first.size
 
 
 def _own_line(piece: Piece, block: Paragraph) -> int:

@@ -6,20 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 
 import numpy as np
 
 from dataset_builder.align.placement import FREE, Placement
 from dataset_builder.align.units import Unit
 from dataset_builder.document import Equation, Footnote, Heading, Listing, Style, Table
+from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.lines import Line
-from dataset_builder.pdf.printed import Print
+from dataset_builder.pdf.printed import Print, glyphs_of
 
 TAG = re.compile(r"[(\[]([a-z]{0,4}[.-]?\d[\w.'-]{0,7}|[*†‡]{1,3}|[ivx]{1,4})[)\]]")
 """An equation's number, as a key."""
 _LABEL = re.compile(r"\[\w[\w+]{0,9}\]|\d{1,3}\.(?!\d)")
+_FIELD = re.compile(r"[A-Z][a-z]+(?: \w+)?: ")
 _YEAR = re.compile(r"(?:1[6-9]|20)\d\d")
 
 
@@ -61,13 +63,18 @@ def gather_leftovers(placement: Placement) -> list[Leftover]:
             last_reference = next((unit for unit in units if unit and unit.is_reference), None)
             continue
         for stack in _stacks(list(_rows(placement, page))):
-            last_reference = _Stack(placement, stack).settle(leftovers, last_reference)
+            if all(row.first_unit for row in stack):
+                units = (row.last_unit for row in reversed(stack))
+                last_reference = next((unit for unit in units if unit and unit.is_reference), last_reference)
+            else:
+                last_reference = _Stack(placement, stack).settle(leftovers, last_reference)
     return leftovers
 
 
 def _attach_beside(placement: Placement, page: int) -> None:
     """Markers, numbers, punctuation and pieces of formulas belong to the text on their own level."""
     lines = placement.lines_on(page)
+    _attach_enclosed(placement, lines)
     for step in (1, -1):
         ordered = lines[::step]
         for index, (held, line) in enumerate(pairwise(ordered), 1):
@@ -89,17 +96,35 @@ def _attach_beside(placement: Placement, page: int) -> None:
             _attach_to_nearest(placement, line, lines)
 
 
+def _attach_enclosed(placement: Placement, lines: list[Line]) -> None:
+    """Short lines that are drawn amid a block's lines, and lie amid them, are scraps of its formulas."""
+    held = [(index, unit) for index, line in enumerate(lines) if (unit := placement.unit_of(line))]
+    for (first, unit), (last, other) in pairwise(held):
+        if unit is other and last > first + 1 and not isinstance(unit.block, Table):
+            area = union((lines[first].frame, lines[last].frame))
+            for line in lines[first + 1 : last]:
+                if len(line) < 12 and area.height < 8 * lines[first].size and area.gap_y(line.frame) < line.size:
+                    placement.give(unit.number, line.start, line.stop)
+
+
 def _beside(placement: Placement, unit: Unit, held: Line, line: Line) -> bool:
     if isinstance(unit.block, Table) or held.turn != line.turn:
         return False
     gap_x, gap_y = held.frame.gap_x(line.frame), held.frame.gap_y(line.frame)
     em = min(held.size, line.size)
     if isinstance(unit.block, Equation):
+        if set(placement.printed.key_of(line)) == {UNKNOWN}:
+            return max(gap_x, gap_y) < 6 * em  # a piece of a tall delimiter
         wordy = sum(map(str.isalpha, placement.printed.key_of(line))) > 12
         return gap_y < (-0.3 if wordy else 1.0) * em and gap_x < 40 * em
     if isinstance(unit.block, Listing) and unit.block.floating and len(line) < 30 and max(gap_x, gap_y) < 0.6 * em:
         return True
-    if len(line) <= 8 and line.size < 0.85 * max(held.size, line.size) and max(gap_x, gap_y) < 0.5 * em:
+    if (
+        unit.has_maths
+        and len(line) <= 8
+        and line.size < 0.85 * max(held.size, line.size)
+        and max(gap_x, gap_y) < 0.5 * em
+    ):
         return True  # the limit of a sum
     return gap_y < -0.3 * em and gap_x < (40 if isinstance(unit.block, Listing) or len(line) < 3 else 4) * em
 
@@ -167,14 +192,21 @@ class _Stack:
         centres = [row.frame.centre_x for row in rows]
         lefts, rights = [row.frame.left for row in rows], [row.frame.right for row in rows]
         ragged_left = len({round(left / 2) for left in lefts}) > max(3, len(rows) / 2)
-        self.centred = max(centres) - min(centres) < 0.5 * self.em or (ragged_left and max(rights) - min(rights) < 0.5 * self.em)
+        self.centred = max(centres) - min(centres) < 0.5 * self.em or (
+            ragged_left and max(rights) - min(rights) < 0.5 * self.em
+        )
         """Or flush right: either way, a row's left edge says nothing."""
         self.hang = self._hang()
+        self.references = self._lists_references()
+        self.spaced_entries = 8 * sum(starmap(self._is_spaced, pairwise(rows))) > len(rows)
 
     def _is_full(self, above: TextRow, row: TextRow) -> bool:
         """Whether the next row's first word would not have fitted."""
         room = self.frame.width - above.frame.width if self.centred else self.frame.right - above.frame.right
         return room < _first_word_width(self.printed, row.lines[0]) + 1.2 * self.em
+
+    def _is_spaced(self, above: TextRow, row: TextRow) -> bool:
+        return row.main.base - above.main.base > 1.15 * self.leading + 0.5
 
     def _hang(self) -> float | None:
         """Where continued rows start, if the stack is a list with hanging indents."""
@@ -193,16 +225,24 @@ class _Stack:
         last, first = above.lines[-1].stop - 1, row.lines[0].start
         if unit and isinstance(unit.block, Heading) and printed.font[above.main.start] != printed.font[row.main.start]:
             return False
-        if self.hang is not None and (row.frame.left < self.hang - 0.5 * self.em or self._lists_references()):
+        if self.hang is not None and (row.frame.left < self.hang - 0.5 * self.em or self.references):
             return row.frame.left > self.hang - 0.5 * self.em
-        if row.main.base - above.main.base > 1.15 * self.leading + 0.5 or not self._is_full(above, row):
+        if self._is_spaced(above, row):
+            return False
+        if self.references and self.spaced_entries:
+            return True
+        if not self._is_full(above, row):
             return False
         if printed.hyphen[last]:
             return True
         opens_bold = printed.fonts[printed.font[first]].style & ~printed.fonts[printed.font[last]].style & Style.BOLD
-        if opens_bold or (printed.shift[first] > 0 and printed.key[last] not in ",;") or printed.key[first] in "*†‡§¶©":
+        if ((opens_bold or printed.shift[first] > 0) and printed.key[last] not in ",;") or printed.key[
+            first
+        ] in "*†‡§¶©":
             return False
-        if _LABEL.match(printed.key_of(row.lines[0])) and printed.key[last] == "." and self._lists_references():
+        if all(_FIELD.match(printed.text_of(glyphs_of(other.lines[:1]))) for other in (above, row)):
+            return False
+        if _LABEL.match(printed.key_of(row.lines[0])) and printed.key[last] == "." and self.references:
             return False
         return (
             self.centred
@@ -217,7 +257,10 @@ class _Stack:
             return False
         keys = ["".join(map(self.printed.key_of, row.lines)) for row in self.rows]
         if self.hang is None:
-            entries = sum(bool(_LABEL.match(key)) for key in keys)
+            raised = (self.printed.shift[row.lines[0].start] > 0 for row in self.rows)
+            entries = sum(
+                bool(_LABEL.match(key)) or (mark and key[0].isdigit()) for key, mark in zip(keys, raised, strict=True)
+            )
         else:
             entries = sum(row.frame.left < self.hang - 0.5 * self.em for row in self.rows)
         dated = sum(bool(_YEAR.search(key)) for key in keys)
@@ -225,10 +268,6 @@ class _Stack:
 
     def settle(self, leftovers: list[Leftover], last_reference: Unit | Leftover | None) -> Unit | Leftover | None:
         """Hand out the free rows. Returns the last reference so far, which the next column may continue."""
-        if all(row.first_unit for row in self.rows):
-            units = (row.last_unit for row in reversed(self.rows))
-            return next((unit for unit in units if unit and unit.is_reference), last_reference)
-        references = self._lists_references()
         groups = [[self.rows[0]]]
         for above, row in pairwise(self.rows):
             if self._continues(above, row, above_opens=len(groups[-1]) == 1):
@@ -237,11 +276,11 @@ class _Stack:
                 groups.append([row])
         for group in groups:
             holder: Unit | Leftover | None = next((row.first_unit for row in group if row.first_unit), None)
-            carried = references and self.hang is not None and group[0].frame.left > self.hang - 0.5 * self.em
+            carried = self.references and self.hang is not None and group[0].frame.left > self.hang - 0.5 * self.em
             if holder is None and carried and last_reference:
                 holder = last_reference
             if holder is None:
-                holder = Leftover([], references and not self._is_title(group))
+                holder = Leftover([], self.references and not self._is_title(group))
                 leftovers.append(holder)
             for free, rows in groupby(group, key=lambda row: row.first_unit is None):
                 for row in rows:

@@ -6,14 +6,15 @@ from collections.abc import Hashable
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
+from dataset_builder.align.notes import marks_in
 from dataset_builder.align.pieces import Piece
-from dataset_builder.document import Footnote, Paragraph, Picture, Style, Table, Text
+from dataset_builder.document import Footnote, Paragraph, Part, Picture, Table
 from dataset_builder.folding import fold
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.results import BlockKind
 
 Item = TypeVar("Item", bound=Hashable)
-_BAND_GAP = 18.0
+_BAND_GAP, _WIDE_BAND_GAP = 18.0, 45.0
 _SLACK = 3.0
 """Boxes that overlap by fewer pixels than this are still apart."""
 
@@ -23,7 +24,7 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
     notes = [piece for piece in pieces if piece.kind is BlockKind.FOOTNOTE]
     floats: dict[object, list[Piece]] = {}
     running = []
-    for piece in sorted(pieces, key=lambda piece: piece.lines[0].start if piece.lines else 0):
+    for piece in sorted(pieces, key=_drawn_at):
         if piece in notes:
             continue
         if piece.block.floating:
@@ -31,8 +32,9 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
         else:
             running.append(piece)
     turn = max((line for piece in pieces for line in piece.lines), key=len).turn if any(p.lines for p in pieces) else 0
-    boxes = [(piece, box.turned(turn)) for piece in running for box in piece.parts]
-    ordered, sure = _agreed_order(list(dict.fromkeys(reading_order(boxes))))
+    placed = sorted((piece for piece in pieces if piece not in notes), key=_drawn_at)
+    laid_out = dict.fromkeys(reading_order([(piece, box.turned(turn)) for piece in placed for box in piece.parts]))
+    ordered, sure = _agreed_order([piece for piece in laid_out if not piece.block.floating])
     ordered = _sidebars_last(ordered)
     for name in reading_order([(name, union(p.box for p in group).turned(turn)) for name, group in floats.items()]):
         ordered += _float_order(floats[name])
@@ -47,6 +49,10 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
     return ordered, sure
 
 
+def _drawn_at(piece: Piece) -> int:
+    return piece.lines[0].start if piece.lines else 0
+
+
 def reading_order(boxes: list[tuple[Item, Rect]]) -> list[Item]:
     """Columns from left to right, each from the top; whatever spans columns parts them into bands.
 
@@ -55,6 +61,10 @@ def reading_order(boxes: list[tuple[Item, Rect]]) -> list[Item]:
     if len(boxes) < 2:
         return [item for item, _ in boxes]
     groups = _drawn_bands(boxes)
+    if len(groups) == 1:
+        groups = _split(boxes, 1, _WIDE_BAND_GAP)
+        if len(_split(groups[-1], 0)) == 1:
+            groups = [boxes]
     if len(groups) == 1:
         groups = _split(boxes, 0)
     if len(groups) == 1:
@@ -81,11 +91,11 @@ def _drawn_bands(boxes: list[tuple[Item, Rect]]) -> list[list[tuple[Item, Rect]]
     return [boxes[start:stop] for start, stop in pairwise([0, *cuts, len(boxes)])]
 
 
-def _split(boxes: list[tuple[Item, Rect]], axis: int) -> list[list[tuple[Item, Rect]]]:
+def _split(boxes: list[tuple[Item, Rect]], axis: int, gap: float = -_SLACK) -> list[list[tuple[Item, Rect]]]:
     groups: list[list[tuple[Item, Rect]]] = []
     reach = 0.0
     for pair in sorted(boxes, key=lambda pair: pair[1][axis]):
-        if not groups or pair[1][axis] > reach - _SLACK:
+        if not groups or pair[1][axis] > reach + gap:
             groups.append([])
             reach = pair[1][axis + 2]
         groups[-1].append(pair)
@@ -95,12 +105,12 @@ def _split(boxes: list[tuple[Item, Rect]], axis: int) -> list[list[tuple[Item, R
 
 def _agreed_order(laid_out: list[Piece]) -> tuple[list[Piece], bool]:
     """Body text has three orders: the source's, the PDF's drawing order, and the layout's. Two must agree."""
-    for in_flow in (lambda unit: unit.in_body, lambda unit: unit.is_reference):
-        numbers = {piece: piece.unit.number for piece in laid_out if piece.unit and in_flow(piece.unit)}
+    for flow in (Part.BODY, Part.REFERENCES):
+        numbers = {piece: piece.unit.number for piece in laid_out if piece.unit and piece.unit.flow is flow}
         by_layout = list(numbers)
         by_source = sorted(numbers, key=numbers.__getitem__)
-        by_drawing = sorted(numbers, key=lambda piece: piece.lines[0].start if piece.lines else 0)
-        if by_layout == by_source or by_layout == by_drawing:
+        by_drawing = sorted(numbers, key=_drawn_at)
+        if by_layout in (by_source, by_drawing):
             continue
         if by_source != by_drawing:
             return laid_out, False
@@ -111,12 +121,15 @@ def _agreed_order(laid_out: list[Piece]) -> tuple[list[Piece], bool]:
 
 def _sidebars_last(ordered: list[Piece]) -> list[Piece]:
     """A narrow column of notes beside the text is read after it."""
-    main = [piece.box for piece in ordered if piece.kind is BlockKind.TITLE or (piece.unit and piece.unit.in_body)]
-    if not main:
+    long = [piece for piece in ordered if piece.unit and (piece.unit.in_body or piece.glyph_count > 500)]
+    if not long:
         return ordered
-    text = union(main)
-    aside = [piece for piece in ordered if piece.box.gap_x(text) > 0 and piece.box.width < 0.5 * text.width]
-    aside = [piece for piece in aside if piece.box.right < text.left and piece.box.bottom > text.top]
+    width = max(part.width for piece in long for part in piece.parts)
+    left = min(piece.box.left for piece in long if piece.box.width > 0.6 * width or (piece.unit and piece.unit.in_body))
+    top = min((piece.box.top for piece in ordered if piece.kind is BlockKind.TITLE), default=0)
+    aside = [piece for piece in ordered if piece.box.right < left and piece.box.bottom > top]
+    if not aside or union(piece.box for piece in aside).width > 0.6 * width:
+        return ordered
     return [piece for piece in ordered if piece not in aside] + aside
 
 
@@ -143,13 +156,4 @@ def _citing(note: Piece, ordered: list[Piece]) -> Piece | None:
         for piece in others:
             if piece.unit and block.id in piece.unit.notes:
                 return piece
-    return next((piece for piece in others if mark in _raised_marks(piece)), None)
-
-
-def _raised_marks(piece: Piece) -> set[str]:
-    marks = set()
-    for inline in getattr(piece.block, "content", ()):
-        if isinstance(inline, Text) and inline.style & Style.RAISED:
-            key = fold(inline.text)
-            marks |= {*key.split(","), *(character for character in key if not character.isalnum())}
-    return marks
+    return next((piece for piece in others if mark in marks_in(piece)), None)

@@ -10,14 +10,15 @@ from dataset_builder.align.anchors import place_by_anchors
 from dataset_builder.align.cells import slice_table
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.figures import place_pictures
-from dataset_builder.align.growth import grow_units
+from dataset_builder.align.growth import grow_out_of_turn, grow_units
 from dataset_builder.align.headings import find_title, match_headings
 from dataset_builder.align.leftovers import gather_leftovers
+from dataset_builder.align.notes import find_footnotes
 from dataset_builder.align.order import order_pieces
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import FURNITURE, Fault, Placement
 from dataset_builder.align.recoding import recode_symbols
-from dataset_builder.align.search import search_flows, search_remainders
+from dataset_builder.align.search import search_flows
 from dataset_builder.align.slicing import slice_unit
 from dataset_builder.align.tables import place_tables
 from dataset_builder.align.units import make_units
@@ -59,8 +60,8 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     search_flows(evidence, placement, body=False)
     tables = place_tables(placement, table_hints)
     search_flows(evidence, placement, body=True)
-    search_remainders(evidence, placement)
-    pictures = place_pictures(placement)
+    grow_out_of_turn(placement)
+    pictures = place_pictures(placement, evidence)
     leftovers = gather_leftovers(placement)
 
     sliced = [slice_table(list(parts), evidence) for _, parts in groupby(tables, key=lambda part: part.unit)]
@@ -92,7 +93,9 @@ def _front_pages(placement: Placement) -> int:
 
 
 def _finish(index: int, pieces: list[Piece], printed: Print, *, front: bool) -> AlignedPage:
-    ordered, sure = order_pieces(match_headings(pieces, printed))
+    pieces = match_headings(pieces, printed)
+    find_footnotes(pieces, printed.pages[index].size[1])
+    ordered, sure = order_pieces(pieces)
     page = AlignedPage(ordered, [] if sure else [Fault(index, Reason.ORDER_UNCLEAR)])
     total = sum(piece.glyph_count for piece in pieces)
     picture = unexplained_picture(printed.pages[index], pieces)

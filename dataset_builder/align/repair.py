@@ -17,7 +17,7 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import Fault
 from dataset_builder.align.spelling import Formula, Spelling
 from dataset_builder.align.symbols import carries_meaning, looks_like_maths, prints_formula
-from dataset_builder.align.typography import match_emphasis, match_forms, match_line_breaks, match_spaces
+from dataset_builder.align.typography import match_emphasis, match_forms, match_line_breaks, match_scripts, match_spaces
 from dataset_builder.document import Inlines, Style
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.geometry import Rect
@@ -74,7 +74,8 @@ class _Repair:
             return
         match_spaces(draft, self.source_of)
         if mode is not Mode.HEADING:
-            match_emphasis(draft, spelling, self.source_of, exactly=mode is Mode.REFERENCE)
+            match_scripts(draft, spelling, self.source_of)
+            match_emphasis(draft, self.source_of, exactly=mode is Mode.REFERENCE)
 
     def _fault(self, reason: Reason, first: int, end: int, source: str) -> None:
         """Reject the pages of these glyphs or, if there are none, the pages on both sides of the place."""
@@ -224,7 +225,11 @@ class _Repair:
     def _extends_formula(self, span: Span) -> bool:
         """Whether printed symbols that the source lacks hang on to a formula."""
         draft, first, end = self.draft, span.first, span.end
-        if self.mode is Mode.CODE and self.shown[first:end].rstrip(":").isdecimal() and (not first or draft.breaks_line(first)):
+        if (
+            self.mode is Mode.CODE
+            and self.shown[first:end].rstrip(":.").isdecimal()
+            and (not first or draft.breaks_line(first))
+        ):
             return False  # a line's number
         joints = ((first, first - 1, first), (end, end, end - 1)) if end > first else ()
         return any(

@@ -11,8 +11,8 @@ from rapidfuzz.distance import Indel
 
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import Placement, gaps_in
-from dataset_builder.align.units import Stretch, Unit, content_of
-from dataset_builder.document import Equation, Float, Footnote, Heading, ListItem, Math, Picture, Table
+from dataset_builder.align.units import Stretch, Unit
+from dataset_builder.document import Equation, Float, Footnote, Heading, ListItem, Picture, Table
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.lines import Line
 
@@ -20,7 +20,6 @@ _SELDOM_CODED = re.compile(rf"[{UNKNOWN}()\[\]{{}}|∑∏∫∬√]")
 _NOT_PLAIN = re.compile(r"[^a-z0-9]")
 _MOST_LINES = 1_500
 """A search looks no further than this, so that a paper of unmatched lines still takes linear time."""
-_LEAST_REMAINDER = 25
 _FAIR, _CLOSE = 0.66, 0.85
 """The similarity asked of lines right where a unit belongs, and of lines merely near it."""
 
@@ -34,22 +33,9 @@ def search_flows(evidence: Evidence, placement: Placement, *, body: bool) -> Non
                 _fill(evidence, placement, before, wanted, after)
 
 
-def search_remainders(evidence: Evidence, placement: Placement) -> None:
-    """Search the nearby pages for the parts of units that growth could not reach, being drawn out of turn."""
-    for unit in placement.units:
-        if unit.stretches and unit.is_prose:
-            starts = [0, *(stretch.stop for stretch in unit.stretches)]
-            stops = [*(stretch.start for stretch in unit.stretches), len(unit.key)]
-            pages = placement.first_page(unit) - 1, placement.last_page(unit) + 1
-            for start, stop in zip(starts, stops, strict=True):
-                if stop - start >= _LEAST_REMAINDER:
-                    free = placement.free_on(*pages)
-                    keys = list(map(placement.printed.key_of, free))
-                    if lines := _best_window({unit.key[start:stop]}, free, keys, _CLOSE):
-                        placement.place(unit, lines, Stretch(start, stop, lines[0].start, lines[-1].stop))
-
-
-def _fill(evidence: Evidence, placement: Placement, before: Unit | None, missing: list[Unit], after: Unit | None) -> None:
+def _fill(
+    evidence: Evidence, placement: Placement, before: Unit | None, missing: list[Unit], after: Unit | None
+) -> None:
     """The longest unit is the surest, and each one that is found narrows the search for the rest."""
     placed: list[int] = []
     for index, unit in sorted(enumerate(missing), key=lambda pair: -len(pair[1].key)):
@@ -114,14 +100,18 @@ def _spellings(unit: Unit) -> set[str]:
 def _find(evidence: Evidence, unit: Unit, lines: list[Line], needed: float) -> list[Line]:
     printed, spellings = evidence.printed, _spellings(unit)
     keys = list(map(printed.key_of, lines))
-    if not any(isinstance(inline, Math) for inline in content_of(unit.block)):
-        return _best_window(spellings, lines, keys, needed, last=isinstance(unit.block, Heading) and unit.block.level > 1)
+    if not unit.has_maths:
+        return _best_window(
+            spellings, lines, keys, needed, last=isinstance(unit.block, Heading) and unit.block.level > 1
+        )
     coded = {_SELDOM_CODED.sub("", key) or key for key in spellings}
     if found := _best_window(coded, lines, [_SELDOM_CODED.sub("", key) for key in keys], needed, maths=True):
         return found
     # Where the symbol fonts are miscoded, only Latin letters and digits are left to go by.
     plain = {key for key in (_NOT_PLAIN.sub("", key) for key in spellings) if len(key) > 3}
-    sure = ("".join(printed.key[g] for g in range(line.start, line.stop) if not evidence.is_doubtful(g)) for line in lines)
+    sure = (
+        "".join(printed.key[g] for g in range(line.start, line.stop) if not evidence.is_doubtful(g)) for line in lines
+    )
     return _best_window(plain, lines, [_NOT_PLAIN.sub("", key) for key in sure], _CLOSE, maths=True) if plain else []
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,14 +49,12 @@ def slice_unit(unit: Unit, glyphs: Indices, evidence: Evidence) -> tuple[list[Pi
     pieces = []
     for index, part in enumerate(slices):
         shown = part.glyphs if index else np.concatenate((glyphs[:marker_length], part.glyphs))
-        block = _rebuilt(unit, part, None if index else marker, evidence)
+        block = _rebuilt(unit, part, None if index else marker)
         lines = evidence.printed.lines_of(shown)
         pieces.append(
             Piece(block, part.page, lines, unit, part.copied, part.reworded, index > 0, index < len(slices) - 1)
         )
-    if len({piece.page for piece in pieces}) < len(pieces) or any(
-        a.page > b.page for a, b in zip(pieces, pieces[1:], strict=False)
-    ):
+    if any(a.page >= b.page for a, b in pairwise(pieces)):
         faults += [Fault(piece.page, Reason.ORDER_UNCLEAR, glyphs=glyphs_of(piece.lines)) for piece in pieces]
     return pieces, faults
 
@@ -87,11 +86,11 @@ def _marker_length(unit: Unit, glyphs: Indices, evidence: Evidence) -> int:
     return length if shown[:length] == expected or printed.shift[head[0]] or _MARKER.fullmatch(shown[:length]) else 0
 
 
-def _rebuilt(unit: Unit, part: Slice, marker: str | None, evidence: Evidence) -> Block:
+def _rebuilt(unit: Unit, part: Slice, marker: str | None) -> Block:
     """The block with one page's content. `marker` is None where the block goes on from an earlier page."""
     block = unit.block
     if isinstance(block, Listing):
-        return replace(block, lines=tuple(_listing_lines(block, part)))
+        return replace(block, lines=tuple(_listing_lines(part)))
     content = tidy(part.content)
     if isinstance(block, Heading | Paragraph):
         return replace(block, content=content)
@@ -106,7 +105,7 @@ def _rebuilt(unit: Unit, part: Slice, marker: str | None, evidence: Evidence) ->
     return Paragraph(content, part=block.part, floating=block.floating)
 
 
-def _listing_lines(listing: Listing, part: Slice) -> Iterator[Inlines]:
+def _listing_lines(part: Slice) -> Iterator[Inlines]:
     line: list[Inline] = [Text(part.indent)]
     for inline in part.content:
         if not isinstance(inline, Text):

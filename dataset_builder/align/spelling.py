@@ -11,7 +11,6 @@ from dataset_builder.document import Inlines, Math, Text, Unreadable
 from dataset_builder.folding import KEYS, fold
 
 _WORDS = re.compile(r"(\s*)(\S+)")
-_INVISIBLE = "\0"
 
 
 @dataclass(frozen=True, slots=True)

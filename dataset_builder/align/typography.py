@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dataset_builder.align.draft import EMPHASIS, FORMULA, SCRIPTS, Draft
 from dataset_builder.align.spelling import Spelling
@@ -56,13 +57,14 @@ def match_spaces(draft: Draft, source_of: Indices) -> None:
         return  # letter-spaced
     for position in positions.tolist():
         if written[position]:
-            if draft.texts[position - 1] and draft.texts[position]:
+            pair = draft.texts[position - 1 : position + 1]
+            if all(pair) and not "".join(pair).isalpha():
                 draft.gaps[position] = ""
         elif not draft.breaks_line(position) and not _in_address(draft, position, written):
             draft.gaps[position] = " "
 
 
-def _in_address(draft: Draft, position: int, written: np.typing.NDArray[np.bool_]) -> bool:
+def _in_address(draft: Draft, position: int, written: NDArray[np.bool_]) -> bool:
     """Typesetters stretch the inside of an address or a piece of code to fill the line."""
     start = position - int(written[position::-1].argmax()) if written[: position + 1].any() else 0
     stop = position + int(written[position:].argmax()) if written[position:].any() else len(written)
@@ -70,51 +72,35 @@ def _in_address(draft: Draft, position: int, written: np.typing.NDArray[np.bool_
     return bool(draft.styles[position] & draft.styles[position - 1] & Style.CODE) or "/" in word or "@" in word
 
 
-def match_emphasis(draft: Draft, spelling: Spelling, source_of: Indices, *, exactly: bool) -> None:
-    """Add the emphasis and raising that the print shows. With `exactly`, also drop italics that it does not."""
-    evidence, styles = draft.evidence, draft.styles
-    printed = evidence.printed
-    fonts, shifts = printed.font[draft.glyphs], printed.shift[draft.glyphs]
+def match_emphasis(draft: Draft, source_of: Indices, *, exactly: bool) -> None:
+    """Add the emphasis that the fonts show. With `exactly`, also drop italics from text in the block's plain font."""
+    styles, fonts = draft.styles, draft.evidence.printed.font[draft.glyphs]
     prose = (source_of >= 0) & (styles & (SCRIPTS | Style.CODE) == 0)
-    added = np.where(prose & (shifts == 0), evidence.font_styles[fonts] & EMPHASIS & ~styles, 0)
+    shown = draft.evidence.font_styles[fonts] & EMPHASIS
+    added = np.where(prose, shown & ~styles, 0)
     if added.any():
         bounds = [0, *((added[1:] != added[:-1]).nonzero()[0] + 1).tolist(), len(added)]
         for start, stop in pairwise(bounds):
             joins = start and styles[start - 1] == styles[start] | added[start]
             if added[start] and (joins or any(text.isalnum() for text in draft.texts[start:stop])):
                 styles[start:stop] |= added[start]
-    if exactly:
-        styles[
-            prose
-            & (fonts == np.bincount(fonts).argmax())
-            & (evidence.font_styles[fonts] & Style.ITALIC == 0)
-            & (styles & Style.ITALIC != 0)
-            & _has_upright(styles, fonts)
-        ] &= ~int(Style.ITALIC)
-    if not shifts.any() and not (styles[styles < FORMULA] & SCRIPTS).any():
-        return
-    known = (source_of >= 0) & ((shifts != 0) != (styles & SCRIPTS != 0))
-    for position in known.nonzero()[0].tolist():
+    if exactly and len(plain := fonts[prose & (styles == 0)]) > 10:
+        styles[prose & (fonts == np.bincount(plain).argmax())] &= ~int(Style.ITALIC)
+
+
+def match_scripts(draft: Draft, spelling: Spelling, source_of: Indices) -> None:
+    """Raise, lower or level numbers and citations as the print does."""
+    printed, styles = draft.evidence.printed, draft.styles
+    shifts, sizes = printed.shift[draft.glyphs], printed.size[draft.glyphs]
+    for position in ((source_of >= 0) & ((shifts != 0) != (styles & SCRIPTS != 0))).nonzero()[0].tolist():
         text, generated = draft.texts[position], spelling.generated[source_of[position]]
-        if shifts[position] and (
-            generated
-            or (text.isascii() and text.isdigit())
-            or text in ",–-−"
-            and position
-            and styles[position - 1] & SCRIPTS
-        ):
-            styles[position] = Style.RAISED if shifts[position] > 0 else Style.LOWERED
-        elif (
-            generated
-            and chr(printed.code[draft.glyphs[position]]) in "0123456789[](),–-"
-            and printed.size[draft.glyphs[position]] > 0.9 * printed.size[draft.glyphs].max()
-            and len(draft.glyphs) > 3
-        ):
-            styles[position] &= ~SCRIPTS
-
-
-def _has_upright(styles: np.typing.NDArray[np.int32], fonts: np.typing.NDArray[np.uint16]) -> bool:
-    return bool(((fonts == np.bincount(fonts).argmax()) & (styles == 0)).sum() > 10)
+        if shifts[position]:
+            separates = text in ",–-−" and position and styles[position - 1] & SCRIPTS
+            if generated or separates or (text.isascii() and text.isdigit()):
+                styles[position] = Style.RAISED if shifts[position] > 0 else Style.LOWERED
+        elif generated and len(sizes) > 3 and sizes[position] > 0.9 * sizes.max():
+            # Other glyphs, such as `*` and `²`, are raised by design.
+            styles[position] &= ~SCRIPTS if chr(printed.code[draft.glyphs[position]]) in "0123456789[](),–-" else ~0
 
 
 def match_line_breaks(draft: Draft) -> None:

@@ -60,6 +60,10 @@ class Unit:
         return {inline.note for inline in content_of(self.block) if isinstance(inline, Text) and inline.note}
 
     @property
+    def has_maths(self) -> bool:
+        return any(isinstance(inline, Math) for inline in content_of(self.block))
+
+    @property
     def in_body(self) -> bool:
         return self.flow is Part.BODY
 

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
-
 from dataset_builder.align.draft import EMPHASIS, Draft
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.leftovers import Leftover
@@ -17,28 +15,26 @@ from dataset_builder.align.placement import Fault
 from dataset_builder.align.symbols import looks_like_maths
 from dataset_builder.document import (
     Block,
-    Equation,
     Float,
-    FloatKind,
-    Footnote,
     Heading,
     Inlines,
     ListItem,
     Paragraph,
     Part,
     Picture,
+    Style,
     Table,
 )
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.markup.inlines import tidy
-from dataset_builder.pdf.geometry import Rect
+from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Indices, glyphs_of
 from dataset_builder.results import Reason
 
 _CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*[A-Z]?\d+")
 _BULLETS = "•◦▪■●‣⁃"
-_NOTE_MARKS = "*†‡§¶"
+_LARGEST_BADGE = 120
 
 
 class Unsourced:
@@ -69,7 +65,7 @@ class Unsourced:
             assert leftover
             front = leftover.rows[0].main.page < self.front_pages
             glyphs = self._without_icons(glyphs_of(leftover.lines)) if front else glyphs_of(leftover.lines)
-            if not len(glyphs):
+            if not len(glyphs) or (front and self._in_badge(leftover)):
                 continue
             pieces, sound = self._copy(leftover, glyphs, heads_references=bool(following and following.reference))
             reason = self._objection(leftover, pieces[0], glyphs, front=front) or (
@@ -80,11 +76,23 @@ class Unsourced:
         for piece in added:
             self.pieces[piece.page].append(piece)
 
+    def _in_badge(self, leftover: Leftover) -> bool:
+        """Whether a small drawing surrounds it, which makes it text inside a picture."""
+        box = union(line.box for line in leftover.lines)
+        if max(box.width, box.height) > _LARGEST_BADGE:
+            return False
+        graphics, far = self.printed.pages[leftover.lines[0].page].graphics, box.grown(14)
+        sides = (box._replace(left=far.left, right=box.left), box._replace(left=box.right, right=far.right))
+        ends = (box._replace(top=far.top, bottom=box.top), box._replace(top=box.bottom, bottom=far.bottom))
+        return all(map(graphics.drawn_in, (*sides, *ends)))
+
     def _without_icons(self, glyphs: Indices) -> Indices:
         """A byline is dotted with envelopes and identity badges, set as glyphs without a code."""
         printed = self.printed
 
         def is_icon(glyph: int) -> bool:
+            if printed.shift[glyph] < 0 and "id" in printed.key[glyph - 1 : glyph + 2] and printed.key[glyph] in "id":
+                return True  # the lettering of an ORCID badge
             around = [other for other in (glyph - 1, glyph + 1) if 0 <= other < len(printed.key)]
             inside_word = any(printed.key[o].isalpha() and not printed.spaced[max(o, glyph)] for o in around)
             return printed.key[glyph] == UNKNOWN and not inside_word and not printed.fonts[printed.font[glyph]].maths
@@ -94,9 +102,8 @@ class Unsourced:
     def _copy(self, leftover: Leftover, glyphs: Indices, *, heads_references: bool) -> tuple[list[Piece], bool]:
         printed, lines = self.printed, leftover.lines
         level = self._heading_level(leftover, heads_references=heads_references)
-        mark_length = 0 if leftover.reference or level else self._mark_length(leftover, glyphs)
-        mark = printed.text_of(glyphs[:mark_length]).replace("∗", "*")
-        draft = Draft(glyphs[mark_length:], self.evidence)
+        bullet = len(glyphs) > 3 and not leftover.reference and chr(printed.code[glyphs[0]]) in _BULLETS
+        draft = Draft(glyphs[1:] if bullet else glyphs, self.evidence)
         sound = draft.copy(0, len(draft.glyphs), reworded=not leftover.reference)
         if level:
             draft.styles &= ~EMPHASIS
@@ -111,8 +118,8 @@ class Unsourced:
                 )
             elif level:
                 block = Heading(level, content, part=Part.BACK)
-            elif mark:
-                block = ListItem("*", content, part=Part.BACK) if mark in _BULLETS else Footnote(mark, content)
+            elif bullet:
+                block = ListItem("*", content, part=Part.BACK)
             else:
                 block = self._paragraph(content, lines)
             own = [line for line in lines if line.page == part.page]
@@ -151,20 +158,6 @@ class Unsourced:
         label = _CAPTION_LABEL.match(text)
         return bool(label and label[1].lower() in self.caption_words)
 
-    def _mark_length(self, leftover: Leftover, glyphs: Indices) -> int:
-        """The glyphs of a bullet, or of a note's mark if the paragraph stands at the foot of its column."""
-        printed, row = self.printed, leftover.rows[0]
-        if len(glyphs) < 4:
-            return 0
-        if chr(printed.code[glyphs[0]]) in _BULLETS:
-            return 1
-        marks = [bool(printed.shift[glyph] > 0 or printed.key[glyph] in _NOTE_MARKS) for glyph in glyphs[:5].tolist()]
-        running = [piece for piece in self.pieces[row.main.page] if piece.kind in ("paragraph", "heading")]
-        boxes = [box for piece in running if piece.block.part in (Part.BODY, Part.FRONT) for box in piece.parts]
-        under_all = bool(boxes) and all(box.top < row.frame.top for box in boxes if box.gap_x(row.frame) < 0)
-        low = row.frame.top > 0.5 * printed.pages[row.main.page].size[1]
-        return marks.index(False) if under_all and low and not all(marks) else 0
-
     def _paragraph(self, content: Inlines, lines: list[Line]) -> Paragraph:
         """A line that hugs a float, such as "Table 2 (continued)", is part of it."""
         piece = Piece(Paragraph(content), lines[0].page, lines)
@@ -177,7 +170,8 @@ class Unsourced:
         )
         holder = min(floats, key=lambda other: other.box.distance(piece.box), default=nearest)
         floating: Float | None = None
-        running = len(lines) > 2 and lines[0].size > 0.97 * self.evidence.body_size
+        size = lines[0].size / self.evidence.body_size
+        running = not caption and (size > 1.05 or (size > 0.97 and (len(lines) > 2 or piece.page < self.front_pages)))
         if holder and not running and holder.box.distance(piece.box) < (4 if caption else 2) * lines[0].size:
             floating = holder.block.floating
         return Paragraph(content, caption=caption and floating is not None, part=Part.BACK, floating=floating)
@@ -188,6 +182,9 @@ class Unsourced:
         if leftover.reference:
             return None
         text = self._text(leftover.lines)
+        styles = self.evidence.font_styles[self.printed.font[glyphs]]
+        if (styles & Style.CODE != 0).mean() > 0.6 and not re.search(r"@|https?:|www\.", text):
+            return Reason.NOT_IN_SOURCE  # a listing, whose lines and indentation only the source has
         if self._is_caption(text) and not self._continues_float(piece):
             return Reason.NOT_IN_SOURCE
         if any(self._is_row_of(other, piece) for other in self.pieces[piece.page] if isinstance(other.block, Table)):
@@ -215,29 +212,21 @@ class Unsourced:
         return piece.block.floating is not None and piece.glyph_count < 400
 
     def _is_row_of(self, table: Piece, piece: Piece) -> bool:
-        """Text that touches a table, with no rule between them, may be a row that the source lacks."""
+        """Text that touches a table may be a row that the source lacks, unless a rule shuts it out."""
         turn, em = table.lines[0].turn, piece.lines[0].size
-        one, other = sorted((table.box.turned(turn), piece.box.turned(turn)), key=lambda box: box.top)
-        if one.gap_x(other) >= 0 or other.top - one.bottom > 1.5 * em:
+        rows, own = union(line.frame for line in table.lines), piece.box.turned(turn)
+        if rows.gap_x(own) >= 0 or rows.gap_y(own) > 1.5 * em or getattr(piece.block, "caption", False):
             return False
-        if isinstance(piece.block, Paragraph) and piece.block.caption:
-            return False
+        if own.centre_y > rows.centre_y:
+            between, beyond = (rows.bottom - 1, own.top + 1), (own.bottom, own.bottom + em)
+        else:
+            between, beyond = (own.bottom - 1, rows.top + 1), (own.top - em, own.top)
         graphics = self.printed.pages[piece.page].graphics
-        own, span = piece.box.turned(turn), table.box.turned(turn)
-        between = Rect(span.left, one.bottom - 1, span.right, other.top + 1)
-        beyond = Rect(
-            span.left,
-            *(
-                (own.bottom, span.right, own.bottom + em)
-                if own is other or own == other
-                else (own.top - em, span.right, own.top)
-            ),
+        parted, enclosed = (
+            graphics.drawn_in(rows._replace(top=top, bottom=bottom).turned(-turn)) for top, bottom in (between, beyond)
         )
-        return not graphics.drawn_in(between.turned(-turn)) or (
-            graphics.drawn_in(beyond.turned(-turn))
-            and piece.glyph_count < 60
-            and not re.search(r"(?i)doi|cont", self._text(piece.lines))
-        )
+        note = piece.glyph_count > 60 or re.search(r"(?i)doi|cont", self._text(piece.lines))
+        return not parted or (enclosed and not note)
 
     def _interrupts(self, piece: Piece) -> bool:
         """Whether it lies inside the box of a sourced block, as a line that the alignment missed would."""

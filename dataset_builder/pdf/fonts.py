@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dataset_builder.document import Style
@@ -18,6 +19,20 @@ _ITALIC = re.compile(
 _MONOSPACED = re.compile(r"(?i:mono(?!type)|courier|consol|menlo|typewriter)|MonL|^(?:CM|SF|EC)I?TT|^t[1x]x?tt")
 _MATHS = re.compile(r"(?i:math)|^(?:CM(?:MI|B?SY)|MS[AB]M|EU[FSR][MB]|rsfs|R?MT(?:MI|SY)|r?[tp]x(?:mi|sy))|TXMI")
 _EXTENSION = re.compile(r"(?i:extension)|^(?:CMEX|EUEX|MTEX|LMEX|(?:new)?[tp]xex|esint|LINE|LCIRCLE|XY)")
+_TEX_SYMBOLS = re.compile(r"^(?:CMB?SY|LMMathSymbols|(?:n|new)?[tp]xb?sy\d*$|MTSY)")
+_TEX_ITALIC = re.compile(r"^(?:CMMI|LMMathItalic|r?[tp]xb?mi\d*$)")
+
+# Without a Unicode map, a glyph whose name pdfium does not know comes out as its position in TeX's encoding.
+# These are the positions that cannot be a true code in such a font.
+_SYMBOL_POSITIONS = str.maketrans(
+    "\x01\x03\x04\x06\x07\x08\x0c\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f"
+    "0123456789?abcdefghijklmnopqrstuvwxyz",
+    "·∗÷±∓⊕⊙∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻′∞∈∋△▽\u0338\u200b∀∃⊥⊣⌊⌋⌈⌉{}⟨⟩|‖↕⇕∖≀√⨿∇∫⊔⊓⊑⊒§†‡",
+)
+_ITALIC_POSITIONS = str.maketrans(
+    "\x0b\x0c\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f!\"#$%&':;=?@[]`",
+    "αβδϵζηθικλμνξπρστυϕχωεϑϖϱςφ.,/⋆∂♭♯ℓ",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +42,8 @@ class Font:
     maths: bool
     extension: bool
     """It holds big operators and pieces of delimiters, often filed under the codes of letters."""
+    meanings: Mapping[int, int]
+    """The true characters of the codes that this font misuses."""
 
 
 def describe_font(name: str, italic_angle: int) -> Font:
@@ -39,4 +56,7 @@ def describe_font(name: str, italic_angle: int) -> Font:
         style |= Style.ITALIC
     if _MONOSPACED.search(name):
         style |= Style.CODE
-    return Font(name, style, extension or bool(_MATHS.search(name)), extension)
+    meanings = _SYMBOL_POSITIONS if _TEX_SYMBOLS.search(name) else _ITALIC_POSITIONS if _TEX_ITALIC.search(name) else {}
+    if name.startswith("CMSY"):
+        meanings = meanings | str.maketrans("<=", "ℜℑ")
+    return Font(name, style, extension or bool(_MATHS.search(name)), extension, meanings)

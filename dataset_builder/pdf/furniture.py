@@ -33,7 +33,26 @@ def find_furniture(printed: Print) -> list[Line]:
         lines = [line for line in lines if line.start not in found]
         for at_top in (True, False):
             found |= {line.start: line for line in _running(printed, page, lines, repeated, area, at_top)}
-    return list(found.values())
+    first = [line for line in printed.pages[0].lines if line.start not in found]
+    return [*found.values(), *_first_page_running(first, [line for line in found.values() if line.page], area)]
+
+
+def _first_page_running(lines: list[Line], later: list[Line], area: Rect | None) -> Iterator[Line]:
+    """The first page words its head and foot differently, but sets them where the other pages do."""
+    running = [line for line in later if line.page < 4 and len(line) > 3 and not line.turn]
+    for line in lines if area else ():
+        frame = line.frame
+        level = any(
+            abs(line.base - other.base) < 1.3 * other.size and line.size < 1.3 * other.size for other in running
+        )
+        if level and area and frame.gap_y(area) > 0 and not line.turn:
+            inward = [
+                other
+                for other in lines
+                if abs(other.frame.centre_y - area.centre_y) < abs(frame.centre_y - area.centre_y) - 3
+            ]
+            if all(other.frame.gap_y(frame) > 0.8 * line.size or other.frame.gap_x(frame) > 0 for other in inward):
+                yield line
 
 
 def _repeated(printed: Print, lines: list[Line]) -> set[int]:

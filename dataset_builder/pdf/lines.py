@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ ASCENT, DESCENT = 0.8, 0.24
 """How far a line's box reaches from its baseline, in ems."""
 _WIDE_GAP = 0.9
 """A gap of this many ems ends a line: it parts table cells, equation numbers and margin line numbers."""
+_LONGEST_STRAY = 6
+_MOST_STRAYS = 400
 _HYPHENS = (LINE_END_HYPHEN, ord("-"), 0xAD, 0x2010)
 _ACCENT_CODES = np.array([*map(ord, SPACING_ACCENTS), *range(0x300, 0x370)])
 
@@ -79,6 +82,11 @@ def _compose_accents(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
         under = [other for other in near if left[other] < middle < right[other] and chr(codes[other]).isalpha()]
         if not under and accent not in SPACING_ACCENTS and index:
             under = [index - 1]
+        elif not under:
+            # The PDF may draw a line's accents after the line.
+            level = np.abs(glyphs["base"] - glyphs["base"][index]) < 0.5 * glyphs["size"]
+            found = np.flatnonzero(level & (left < middle) & (middle < right)).tolist()
+            under = [other for other in found if other != index and chr(codes[other]).isalpha()]
         if under:
             letter = chr(codes[under[0]]).replace("ı", "i")
             codes[under[0]] = ord(unicodedata.normalize("NFC", letter + SPACING_ACCENTS.get(accent, accent))[0])
@@ -90,7 +98,8 @@ def _drop_hyphens(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
     ends_line = np.ones(len(glyphs), bool)
     ends_line[:-1] = (np.abs(np.diff(base)) > 0.7 * glyphs["size"][:-1]) | (np.diff(left) > 2 * glyphs["size"][:-1])
     for index in np.flatnonzero(ends_line & np.isin(codes, _HYPHENS)).tolist():
-        if index and not ends_line[index - 1] and not glyphs["spaced"][index] and chr(codes[index - 1]).isalpha():
+        touches = left[index] - glyphs["right"][index - 1] < 0.15 * glyphs["size"][index]
+        if index and touches and not ends_line[index - 1] and chr(codes[index - 1]).isalpha():
             glyphs["hyphen"][index - 1] = True
             keep[index] = False
 
@@ -133,14 +142,14 @@ def find_lines(glyphs: Glyphs, key: str, page: int) -> list[Line]:
     line_size = np.repeat([line.size for line in lines], lengths)
     rise = (np.repeat([line.base for line in lines], lengths) - base) / line_size
     glyphs["shift"] = (size < 0.9 * line_size) * ((rise > 0.15).astype(np.int8) - (rise < -0.08))
-    glyphs["spaced"][1:] = (glyphs["spaced"][1:] & (gap > 0.07)) | (gap > 0.22)
-    glyphs["spaced"][[line.start for line in lines]] = True
+    _raise_leading_marks(glyphs, lines)
+    _respace(glyphs, key, lines, gap)
     return lines
 
 
 def _goes_on(line: Line, turn: int, base: float, size: float, box: Rect) -> bool:
     if turn != line.turn or turn == SLANTED:
-        return turn == line.turn
+        return turn == line.turn and box.distance(line.frame) < 0.3 * size
     larger = max(size, line.size)
     return (
         abs(base - line.base) < 0.8 * larger
@@ -148,3 +157,53 @@ def _goes_on(line: Line, turn: int, base: float, size: float, box: Rect) -> bool
         and box.left - line.frame.right <= _WIDE_GAP * (size + line.size) / 2
         and box.left >= max(line.frame.left - 0.1 * larger, line.frame.right - 8 * larger)
     )
+
+
+def _respace(glyphs: Glyphs, key: str, lines: list[Line], gap: NDArray[np.float32]) -> None:
+    """Set `spaced` by the measured gaps. In letter-spaced lines only the wider gaps part words."""
+    spaced = glyphs["spaced"]
+    # These letters reach over their neighbours, so their boxes hide a space.
+    overhang = (glyphs["code"][:-1] == ord("f")) | (glyphs["code"][1:] == ord("f")) | (glyphs["code"][1:] == ord("j"))
+    spaced[1:] = (spaced[1:] & (gap > np.where(overhang, -0.25, 0.03))) | (gap > 0.22)
+    starts = [line.start for line in lines]
+    spaced[starts] = True
+    open_gaps = np.add.reduceat(np.concatenate(([False], gap > 0.06)), starts).tolist()
+    for line, count in zip(lines, open_gaps, strict=True):
+        if count > 0.8 * len(line) > 4 and key[line.start : line.stop].isalpha():
+            own = gap[line.start : line.stop - 1]
+            if len(set(glyphs["font"][line.start : line.stop].tolist())) == 1 and (usual := np.median(own)) < 0.4:
+                spaced[line.start + 1 : line.stop] = own > usual + 0.16
+
+
+def _raise_leading_marks(glyphs: Glyphs, lines: list[Line]) -> None:
+    """A note's mark may stand so far ahead of its text that it makes a line of its own."""
+    for mark, line in pairwise(lines):
+        small = len(mark) < 4 and len(line) > 10 and mark.size < 0.9 * line.size and not line.turn
+        raised = 0.15 < (line.base - mark.base) / line.size < 0.7
+        if small and raised and 0 < line.frame.left - mark.frame.right < 3 * line.size:
+            glyphs["shift"][mark.start : mark.stop] = 1
+
+
+def gather_strays(glyphs: Glyphs, lines: list[Line]) -> NDArray[np.intp] | None:
+    """A better order for the glyphs, if the PDF draws marks or symbols long after the line that they stand in."""
+    strays = [index for index, line in enumerate(lines) if len(line) <= _LONGEST_STRAY][:_MOST_STRAYS]
+    hosts = [index for index, line in enumerate(lines) if len(line) > _LONGEST_STRAY][:_MOST_STRAYS]
+    if not strays or not hosts:
+        return None
+    facts = np.array([(line.frame.left, line.frame.right, line.base, line.size, line.turn) for line in lines])
+    stray, host = facts[strays].T[:, :, None], facts[hosts].T
+    gap = np.maximum(stray[0], host[0]) - np.minimum(stray[1], host[1])
+    level = (np.abs(stray[2] - host[2] + 0.15 * host[3]) < 0.42 * host[3]) & (stray[4] == host[4])
+    apart = np.abs(np.array(strays)[:, None] - np.array(hosts)) > 1
+    places = np.arange(len(glyphs), dtype=float)
+    moved = set()
+    for row, column in zip(
+        *(level & apart & (gap < 0.3 * host[3]) & (stray[3] < 1.3 * host[3])).nonzero(), strict=True
+    ):
+        line, home = lines[strays[row]], lines[hosts[column]]
+        middles = (glyphs["left"][home.start : home.stop] + glyphs["right"][home.start : home.stop]) / 2
+        if row not in moved and not ((middles > line.frame.left) & (middles < line.frame.right)).any():
+            places[line.start : line.stop] = home.start + np.count_nonzero(middles < line.frame.left) - 0.5
+            glyphs["spaced"][line.start] = True
+            moved.add(row)
+    return np.argsort(places, kind="stable") if moved else None

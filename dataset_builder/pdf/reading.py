@@ -13,7 +13,7 @@ from dataset_builder.errors import PaperError
 from dataset_builder.pdf.clipping import overprinted, text_clips
 from dataset_builder.pdf.geometry import LAYOUT_DPI
 from dataset_builder.pdf.ink import Edges, Graphics, find_edges, mark_drawn_gaps, window
-from dataset_builder.pdf.lines import Line, find_lines, settle_glyphs
+from dataset_builder.pdf.lines import Line, find_lines, gather_strays, settle_glyphs
 from dataset_builder.pdf.printed import Page, Print, glyphs_of
 from dataset_builder.pdf.render import Pixels, render
 from dataset_builder.pdf.textlayer import GLYPH, Clips, FontTable, Glyphs, read_text_layer
@@ -92,6 +92,9 @@ def _visible_text(
     height, width = edges.upright.shape
     glyphs, key = settle_glyphs(read_text_layer(page, (width, height), table, clips), table.fonts)
     found = find_lines(glyphs, key, index)
+    if (order := gather_strays(glyphs, found)) is not None:
+        glyphs, key = glyphs.take(order), "".join([key[glyph] for glyph in order.tolist()])
+        found = find_lines(glyphs, key, index)
     lines = [line for line in found if line.size >= _SMALLEST_LEGIBLE and window(edges.upright, line.box).any()]
     if len(lines) < len(found):
         glyphs, key = glyphs.take(glyphs_of(lines)), "".join(key[line.start : line.stop] for line in lines)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from itertools import repeat
 from typing import Any
 
@@ -36,6 +37,11 @@ Glyphs = NDArray[np.void]
 Clips = Mapping[int, tuple[float, float, float, float]]
 """By a text object's address, the box in PDF space outside which it is not drawn."""
 SLANTED = 4
+"""The turn of text that runs at an odd angle. Its frame is the upright page's."""
+_FORWARD = np.array([[1, 0], [0, -1], [-1, 0], [0, 1], [1, 0]])
+_DOWNWARD = np.array([[0, 1], [1, 0], [0, -1], [-1, 0], [0, 1]])
+_AXIS = 0.25
+"""How many ems above the baseline the middle of a symbol lies."""
 LINE_END_HYPHEN = 2
 """pdfium's code for a hyphen that ends a line."""
 
@@ -79,72 +85,95 @@ class FontTable:
 
 
 def read_text_layer(page: pdfium.PdfPage, size: tuple[int, int], table: FontTable, clips: Clips) -> Glyphs:
-    """The page's glyphs in content order, without white space, on an image of `size`."""
-    text_page = page.get_textpage()
-    try:
-        return _read(text_page, _to_image(page, size), table, clips)
-    finally:
-        text_page.close()
+    """The glyphs that lie on a page's image of `size`, in content order, without white space."""
+    with closing(page.get_textpage()) as text_page:
+        reader = _Reader(text_page, _to_image(page, size))
+        if not len(reader.glyphs):
+            return reader.glyphs
+        reader.read_positions()
+        reader.read_fonts(table)
+        reader.level_hanging_glyphs(table)
+        shown = reader.shown(size, clips)
+        return reader.glyphs if shown.all() else reader.glyphs.take(shown.nonzero()[0])
 
 
-def _read(text_page: pdfium.PdfTextPage, to_image: NDArray[np.float64], table: FontTable, clips: Clips) -> Glyphs:
-    handle = ctypes.cast(text_page.raw, _POINTER).value
-    codes = _codes(text_page, handle)
-    blank = _IS_SPACE[np.minimum(codes, len(_IS_SPACE) - 1)]
-    indices = np.flatnonzero(~blank)
-    objects = np.fromiter(map(_text_object, repeat(handle), indices.tolist()), np.uint64, len(indices))
-    indices, objects = indices[objects != 0], objects[objects != 0]
-    glyphs = np.zeros(len(indices), GLYPH)
-    if not len(glyphs):
-        return glyphs
-    glyphs["code"] = codes[indices]
-    glyphs["spaced"] = blank[indices - 1]
-    boxes = np.zeros((len(indices), 4), np.float32)
-    deque(map(_loose_box, repeat(handle), indices.tolist(), _addresses(boxes)), 0)
+class _Reader:
+    """Font, size, direction and baseline are the same throughout a text object, so each is asked for once."""
 
-    # Font, size, direction and baseline are the same throughout a text object.
-    opens = np.concatenate(([True], objects[1:] != objects[:-1]))
-    object_of = np.cumsum(opens) - 1
-    firsts = indices[opens].tolist()
-    matrices, origins = np.zeros((len(firsts), 6), np.float32), np.zeros((len(firsts), 2))
-    deque(map(_matrix, repeat(handle), firsts, _addresses(matrices)), 0)
-    deque(map(_origin, repeat(handle), firsts, _addresses(origins), _addresses(origins[:, 1:])), 0)
-    font_addresses = list(map(_font, objects[opens].tolist()))
-    numbers = {address: table.number(address) for address in dict.fromkeys(font_addresses)}
-    glyphs["font"] = np.array([numbers[address] for address in font_addresses])[object_of]
+    def __init__(self, text_page: pdfium.PdfTextPage, to_image: NDArray[np.float64]) -> None:
+        self.text_page, self.handle = text_page, ctypes.cast(text_page.raw, _POINTER).value
+        self.linear, self.offset = to_image[:2], to_image[2]
+        codes = _codes(text_page, self.handle)
+        blank = _IS_SPACE[np.minimum(codes, len(_IS_SPACE) - 1)]
+        indices = np.flatnonzero(~blank)
+        objects = np.fromiter(map(_text_object, repeat(self.handle), indices.tolist()), np.uint64, len(indices))
+        self.indices, objects = indices[objects != 0], objects[objects != 0]
+        self.glyphs = np.zeros(len(objects), GLYPH)
+        self.glyphs["code"] = codes[self.indices]
+        self.glyphs["spaced"] = blank[self.indices - 1]
+        opens = np.diff(objects, prepend=np.uint64(0)) != 0
+        self.objects: list[int] = objects[opens].tolist()
+        self.firsts: list[int] = self.indices[opens].tolist()
+        self.object_of = np.cumsum(opens) - 1
+        self.boxes = np.zeros((len(objects), 4), np.float32)
+        deque(map(_loose_box, repeat(self.handle), self.indices.tolist(), _addresses(self.boxes)), 0)
+        self.corners = [corner @ self.linear + self.offset for corner in (self.boxes[:, :2], self.boxes[:, 2:])]
 
-    linear, offset = to_image[:2], to_image[2]
-    nominal = np.fromiter(map(_font_size, repeat(handle), firsts), np.float64, len(firsts))
-    along = matrices[:, :2] @ linear * np.sign(nominal)[:, None]
-    quarters = np.arctan2(-along[:, 1], along[:, 0]) / (np.pi / 2)
-    turns = np.rint(quarters).astype(int) % 4
-    forward = np.array([[1, 0], [0, -1], [-1, 0], [0, 1]])[turns]
-    downward = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])[turns]
-    glyphs["turn"] = np.where(np.abs(quarters - np.rint(quarters)) > 0.05, SLANTED, turns)[object_of]
-    glyphs["base"] = ((origins @ linear + offset) * downward).sum(axis=1)[object_of]
-    sizes = np.abs(nominal * ((matrices[:, 2:4] @ linear) * downward).sum(axis=1))
-    glyphs["size"] = np.maximum(sizes, 0.1)[object_of]
-    forward_x, forward_y = forward[object_of].T
-    near, far = boxes[:, :2] @ linear + offset, boxes[:, 2:] @ linear + offset
-    starts, ends = (corner[:, 0] * forward_x + corner[:, 1] * forward_y for corner in (near, far))
-    glyphs["left"], glyphs["right"] = np.minimum(starts, ends), np.maximum(starts, ends)
-    for address, number in numbers.items():
-        if not table.fonts[number].name:
-            # A bitmap font has no name, and states its size in units of its own.
-            members = (np.array(font_addresses) == address)[object_of]
-            glyphs["size"][members] = max(2 * np.median(np.abs(ends - starts)[members]), 0.1)
-    # Big operators, delimiters and radical signs hang from their origin, which so says little about their line.
-    hanging = np.array([font.extension for font in table.fonts])[glyphs["font"]] | (glyphs["code"] == ord("√"))
-    for glyph in np.flatnonzero(hanging).tolist():
-        edges = [ctypes.c_double() for _ in range(4)]
-        raw.FPDFText_GetCharBox(text_page, int(indices[glyph]), *edges)
-        centre = np.array([edges[0].value + edges[1].value, edges[2].value + edges[3].value]) / 2 @ linear + offset
-        glyphs["base"][glyph] = centre @ downward[object_of[glyph]] + 0.25 * glyphs["size"][glyph]
-    if clips:
-        bounds = np.array([clips.get(address, (-np.inf, -np.inf, np.inf, np.inf)) for address in objects[opens].tolist()])[object_of]
-        centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-        return np.asarray(glyphs[((centres > bounds[:, :2]) & (centres < bounds[:, 2:])).all(axis=1)])
-    return glyphs
+    def read_positions(self) -> None:
+        glyphs, firsts, object_of, handles = self.glyphs, self.firsts, self.object_of, repeat(self.handle)
+        matrices, origins = np.zeros((len(firsts), 6), np.float32), np.zeros((len(firsts), 2))
+        deque(map(_matrix, handles, firsts, _addresses(matrices)), 0)
+        deque(map(_origin, handles, firsts, _addresses(origins), _addresses(origins[:, 1:])), 0)
+        nominal = np.fromiter(map(_font_size, handles, firsts), np.float64, len(firsts))
+        along, upward = matrices[:, :2] @ self.linear * np.sign(nominal)[:, None], matrices[:, 2:4] @ self.linear
+        quarters = np.nan_to_num(np.arctan2(-along[:, 1], along[:, 0]) / (np.pi / 2))
+        slanted = np.abs(quarters - np.rint(quarters)) > 0.05
+        turns = np.where(slanted, SLANTED, np.rint(quarters).astype(int) % 4)
+        scale = np.where(slanted, np.hypot(*upward.T), np.abs((upward * _DOWNWARD[turns]).sum(axis=1)))
+        glyphs["turn"] = turns[object_of]
+        glyphs["size"] = np.maximum(np.abs(nominal) * scale, 0.1)[object_of]
+        glyphs["base"] = ((origins @ self.linear + self.offset) * _DOWNWARD[turns]).sum(axis=1)[object_of]
+        forward_x, forward_y = _FORWARD[turns][object_of].T
+        starts, ends = (corner[:, 0] * forward_x + corner[:, 1] * forward_y for corner in self.corners)
+        glyphs["left"], glyphs["right"] = np.minimum(starts, ends), np.maximum(starts, ends)
+        if slanted.any():
+            middles = (self.corners[0][:, 1] + self.corners[1][:, 1]) / 2
+            glyphs["base"] = np.where(slanted[object_of], middles + _AXIS * glyphs["size"], glyphs["base"])
+
+    def read_fonts(self, table: FontTable) -> None:
+        glyphs, addresses = self.glyphs, list(map(_font, self.objects))
+        numbers = {address: table.number(address) for address in dict.fromkeys(addresses)}
+        glyphs["font"] = np.array([numbers[address] for address in addresses])[self.object_of]
+        for number in set(numbers.values()):
+            if meanings := table.fonts[number].meanings:
+                members = glyphs["font"] == number
+                glyphs["code"][members] = [meanings.get(code, code) for code in glyphs["code"][members].tolist()]
+        for address in (address for address, number in numbers.items() if not table.fonts[number].name):
+            # A bitmap font has no name, and may state its size in units of its own.
+            members = (np.array(addresses) == address)[self.object_of]
+            by_width = max(2 * np.median((glyphs["right"] - glyphs["left"])[members]), 0.1)
+            if not 0.4 < np.median(glyphs["size"][members]) / by_width < 4:
+                glyphs["size"][members] = by_width
+
+    def level_hanging_glyphs(self, table: FontTable) -> None:
+        """Big operators, delimiters and radical signs hang from their origin, which so is not on their line."""
+        glyphs = self.glyphs
+        hanging = np.array([font.extension for font in table.fonts])[glyphs["font"]] | (glyphs["code"] == ord("√"))
+        left, right, bottom, top = edges = [ctypes.c_double() for _ in range(4)]
+        for glyph in np.flatnonzero(hanging).tolist():
+            raw.FPDFText_GetCharBox(self.text_page, int(self.indices[glyph]), *edges)
+            centre = np.array([left.value + right.value, bottom.value + top.value]) / 2 @ self.linear + self.offset
+            glyphs["base"][glyph] = centre @ _DOWNWARD[glyphs["turn"][glyph]] + _AXIS * glyphs["size"][glyph]
+
+    def shown(self, size: tuple[int, int], clips: Clips) -> NDArray[np.bool_]:
+        x, y = (self.corners[0] + self.corners[1]).T / 2
+        shown: NDArray[np.bool_] = (x > 0) & (x < size[0]) & (y > 0) & (y < size[1])
+        if clips:
+            everywhere = (-np.inf, -np.inf, np.inf, np.inf)
+            bounds = np.array([clips.get(address, everywhere) for address in self.objects])[self.object_of]
+            centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+            shown &= ((centres > bounds[:, :2]) & (centres < bounds[:, 2:])).all(axis=1)
+        return shown
 
 
 def _addresses(array: NDArray[Any]) -> range:
