@@ -20,7 +20,7 @@ from dataset_builder.discover.files import hash_file, read_archive, read_file
 from dataset_builder.errors import TorroneError
 from dataset_builder.results import PageBlock, PageResult, Scores
 from dataset_builder.store import layout
-from dataset_builder.store.records import SPLITS, DocumentRecord, Entry, Header, decode
+from dataset_builder.store.records import SPLITS, DocumentRecord, Entry, Header, IndexRow, decode
 
 NOUGAT_IMAGES = "arxiv"
 """The folder beside an index in which Nougat's trainer looks for images."""
@@ -153,19 +153,17 @@ class Dataset(Sequence[Pair]):
 
     def _pair(self, line: bytes, index: Path, number: int) -> Pair:
         try:
-            row = json.loads(line)
-            name = Path(row["image"])
-            if self.header and (name.is_absolute() or ".." in name.parts):
-                raise ValueError("its image lies outside the dataset")
-            image = self.root / name
-            if not self.header and not image.exists():
-                image = self.root / NOUGAT_IMAGES / name
-            # Nougat names an image <paper>/<page>.png, and its `meta` is not a list of blocks.
-            if "doc" not in row:
+            fields = json.loads(line)
+            name = Path(fields["image"])
+            if self.header is None and "scores" not in fields:
+                # Nougat names an image <paper>/<page>.png, and its `meta` is not a list of blocks.
+                image = self.root / name if (self.root / name).exists() else self.root / NOUGAT_IMAGES / name
                 page = int(name.stem) if name.stem.isdecimal() else number
-                return Pair(name.parent.as_posix(), page, index.stem, image, row["markdown"])
-            blocks, scores = msgspec.convert((row["meta"], row["scores"]), tuple[tuple[PageBlock, ...], Scores])
-            return Pair(row["doc"], row["page"], index.stem, image, row["markdown"], blocks, scores)
+                return Pair(name.parent.as_posix(), page, index.stem, image, fields["markdown"])
+            if name.is_absolute() or ".." in name.parts:
+                raise ValueError("its image lies outside the dataset")
+            row = msgspec.convert(fields, IndexRow)
+            return Pair(row.doc, row.page, index.stem, self.root / name, row.markdown, row.meta, row.scores)
         except (ValueError, KeyError, TypeError) as error:
             raise TorroneError(f"{index}, line {number}: not a row of an index ({error})") from error
 

@@ -42,6 +42,7 @@ def pairing(root: Path, names: str, inputs: str = ".", pdfs: str | None = None) 
         ),
         ("PMC7/a.nxml,PMC7/main.pdf,PMC7/s1.pdf", {"PMC7": ["PMC7/a.nxml", "PMC7/main.pdf", "PMC7/s1.pdf"]}),
         ("2301.00001/index.html,2301.00001.pdf", {"2301.00001": ["2301.00001/index.html", "2301.00001.pdf"]}),
+        ("2301.00001/ms.html,2301.00001/ms.pdf", {"2301.00001": ["2301.00001/ms.html", "2301.00001/ms.pdf"]}),
         ("smith/article.xml,smith/final.pdf", {"smith": ["smith/article.xml", "smith/final.pdf"]}),
     ],
 )

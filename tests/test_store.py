@@ -157,6 +157,13 @@ def test_duplicates_by_doi_arxiv_id_and_content_are_dropped(tmp_path):
     assert {row["doc"] for row in rows(tmp_path / "out/pages.jsonl")} == {"a/2301.00001v1", "copy", "doi1"}
 
 
+def test_a_renamed_document_keeps_its_identity(tmp_path):
+    for folder in "ab":
+        paper(folder).save(tmp_path / folder, "2301.00001")
+    (duplicate,) = build([tmp_path / "a", tmp_path / "b"], tmp_path / "out").duplicates
+    assert (duplicate.doc[:11], duplicate.arxiv_id) == ("2301.00001~", "2301.00001")
+
+
 def test_a_later_build_cannot_put_a_paper_into_a_second_split(tmp_path):
     build(save_papers(tmp_path / "first", "z", "2301.00001v2"), tmp_path / "out", split="train")
     paper("z").save(save_papers(tmp_path / "second", "new", "2301.00001v1"), "a")

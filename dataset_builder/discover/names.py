@@ -46,6 +46,11 @@ def without_suffix(name: str) -> str:
     return next((name[: -len(suffix)] for suffix in _SUFFIXES if lowered.endswith(suffix)), name)
 
 
+def without_mark(doc: str) -> str:
+    """The name that a document would have if no other source had it."""
+    return re.sub(r"~[0-9a-f]{8}$", "", doc)
+
+
 def stem(path: str) -> str:
     """The name by which a source and its PDF are paired."""
     return without_suffix(path.rpartition("/")[2]).casefold()

@@ -175,7 +175,8 @@ def _only_article(folder: str, sources: Sequence[str], pdf_count: int) -> str | 
         return None
     if names.PMC_NAME.fullmatch(folder) or (names.stem(main[0]) == "fulltext" and pdf_count == 1):
         return main[0]
-    return main[0] if len(sources) == 1 and names.stem(main[0]) in (folder.casefold(), *names.GENERIC_STEMS) else None
+    named_for_it = names.stem(main[0]) in (folder.casefold(), *names.GENERIC_STEMS) or names.arxiv_id_in(folder)
+    return main[0] if len(sources) == 1 and named_for_it else None
 
 
 def _folder(path: str) -> str:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from dataset_builder.discover.names import PMC_NAME, arxiv_id_in
+from dataset_builder.discover.names import PMC_NAME, arxiv_id_in, without_mark
 from dataset_builder.document import Metadata
 from dataset_builder.errors import TorroneError
 from dataset_builder.store.layout import digest
@@ -44,7 +44,7 @@ class SplitRule:
 
 def describe(entry: Entry, supplied: Metadata, rule: SplitRule) -> Entry:
     """Fill in the metadata and the split. Neither needs the pages to be built again."""
-    found, doc = entry.found, entry.document.doc
+    found, doc = entry.found, without_mark(entry.document.doc)
     doi = _DOI.search(found.doi or supplied.doi or "")
     arxiv_names = (found.arxiv_id, supplied.arxiv_id, doc, doi[0] if doi and doi[0].startswith(_ARXIV_DOI) else None)
     arxiv = [named for name in arxiv_names if name and (named := arxiv_id_in(name))]
@@ -102,5 +102,5 @@ def _identifiers(entry: Entry) -> list[str]:
 def _version(entry: Entry) -> str | None:
     if arxiv := arxiv_id_in(entry.document.arxiv_id or ""):
         return arxiv[1]
-    pmc = PMC_NAME.fullmatch(entry.document.doc)
+    pmc = PMC_NAME.fullmatch(without_mark(entry.document.doc))
     return pmc["version"] if pmc else None
