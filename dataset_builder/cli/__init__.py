@@ -19,6 +19,8 @@ COMMANDS = {
     "report": ("dataset_builder.cli.report", "Write pages to look through a dataset in a browser."),
     "export": ("dataset_builder.cli.export", "Write a dataset in a format that trainers load."),
     "evaluate": ("evaluation.cli", "Score a converter by text, maths and tables."),
+    "convert": ("model.cli.convert", "Convert PDFs and page images to markup with a model."),
+    "serve": ("model.cli.serve", "Convert uploads over HTTP."),
 }
 """For each subcommand, the module that defines it as `command`, and its line in the help."""
 

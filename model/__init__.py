@@ -1,0 +1,1 @@
+"""Run page-to-markup models. Importing this package does not import torch."""

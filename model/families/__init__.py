@@ -1,0 +1,1 @@
+"""The kinds of network that Torrone runs, behind the interface in `interface`."""

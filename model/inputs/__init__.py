@@ -1,0 +1,1 @@
+"""Find the documents to convert, and read their pages."""
