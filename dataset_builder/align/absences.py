@@ -33,6 +33,8 @@ def missing_units(placement: Placement, pieces: list[list[Piece]]) -> Iterator[F
                 reason = _reason(unit)
                 if not reason and unit.key and unit.in_body and before and after and len(pages) == 1:
                     reason = Reason.NOT_PRINTED if _drawn_between(placement, before, after, pieces[pages[0]]) else None
+                if not reason and unit.is_caption and unit.key and after and after.is_caption and len(unit.key) > 4:
+                    reason = Reason.NOT_PRINTED  # a panel's caption, which would be mistaken for text in the picture
                 source = unit.block.math.tex if isinstance(unit.block, Equation) else plain_text(content_of(unit.block))
                 yield from (Fault(page, reason, source) for page in pages if reason)
 

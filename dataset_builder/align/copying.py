@@ -13,7 +13,7 @@ from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
 
 LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ft", "tt", "ti", "th")
-_ADDRESS = re.compile(r"https?:|www\.|doi:|10\.\d{4,}/|\S@")
+ADDRESS = re.compile(r"https?:|www\.|doi:|10\.\d{4,}/|\S@")
 _WORD_REACH = 40
 
 
@@ -59,14 +59,14 @@ def style_of(glyph: int, evidence: Evidence) -> int:
     shift = printed.shift.item(glyph)
     if shift and printed.key[max(glyph - 1, 0) : glyph + 4] != "latex":  # the logo's raised letter is no script
         return int(Style.RAISED if shift > 0 else Style.LOWERED)
-    return 0 if font.maths else int(font.style & (Style.BOLD | Style.ITALIC))
+    return 0 if font.maths else evidence.font_styles.item(printed.font.item(glyph))
 
 
 def line_joint(last: int, first: int, evidence: Evidence) -> str:
     """What stands between the last glyph of a line and the first of the next: a space, a hyphen, or nothing."""
     printed = evidence.printed
     before, after = _word_at(last, -1, evidence), _word_at(first, 1, evidence)
-    in_address = bool(_ADDRESS.search(before.lower()))
+    in_address = bool(ADDRESS.search(before.lower()))
     if printed.hyphen[last]:
         head = _letters_before(last, evidence) + printed.key[last]
         tail = _letters_from(first, evidence, spaced=False)
@@ -83,7 +83,7 @@ def line_joint(last: int, first: int, evidence: Evidence) -> str:
     fills_line = last + 1 - len(fold(before)) <= printed.line_at(last).start
     if in_address or (fills_line and "/" in before and after[:1] not in "(["):
         goes_on = re.search(r"[/_=]|\w\.\w", after) or (before[-1] in ".:" and re.match(r"[a-z\d]", after))
-        return "" if (goes_on and not _ADDRESS.match(after.lower())) or before[-1] in "_=?&#@" else " "
+        return "" if (goes_on and not ADDRESS.match(after.lower())) or before[-1] in "_=?&#@" else " "
     return " "
 
 

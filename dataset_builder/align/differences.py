@@ -64,7 +64,7 @@ class Comparison:
         source, shown = self._spelling.key[span.start : span.stop], self._shown[span.first : span.end]
         if source == shown:
             return
-        start = first = 0
+        start = first = matched = 0
         blocks = Indel.opcodes(source, shown).as_matching_blocks()
         for (a, b, size), following in pairwise([*blocks, blocks[-1]]):
             beside = max(a - start, b - first, following.a - a - size, following.b - b - size)
@@ -74,10 +74,33 @@ class Comparison:
             head = Prefix.similarity(left, right)
             tail = Postfix.similarity(left[head:], right[head:])
             if left != right:
-                yield Span(
+                found = Span(
                     span.start + start + head, span.start + a - tail, span.first + first + head, span.first + b - tail
                 )
+                yield self._slid_to_word(found, head + matched)
+            matched = size
             start, first = a + size, b + size
+
+    def _slid_to_word(self, span: Span, room: int) -> Span:
+        """Added or dropped text that ends as the text before it does could lie earlier. Make it whole words."""
+        start, stop, first, end = span
+        if start == stop:
+            text, low, high = self._shown, first, end
+        elif first == end:
+            text, low, high = self._spelling.key, start, stop
+        else:
+            return span
+        for shift in range(min(room, _SOLID * 2) + 1):
+            if all(self._parts_words(at - shift, printed=start == stop) for at in (low, high)):
+                return Span(start - shift, stop - shift, first - shift, end - shift)
+            if low == shift or text[low - shift - 1] != text[high - shift - 1]:
+                break
+        return span
+
+    def _parts_words(self, at: int, *, printed: bool) -> bool:
+        if printed:
+            return at in (0, len(self._shown)) or bool(self._evidence.printed.spaced[self._glyphs[at]])
+        return at in (0, len(self._spelling.key)) or at in self._spelling.gaps
 
     def _widened(self, differences: Iterator[Span], formulas: list[Formula]) -> list[Span]:
         """A difference that touches a formula takes in the whole of it."""

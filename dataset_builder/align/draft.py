@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dataset_builder.align.copying import characters_of, line_joint, style_of
+from dataset_builder.align.copying import ADDRESS, characters_of, line_joint, style_of
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Inline, Inlines, Math, Style, Text
 from dataset_builder.folding import UNKNOWN
@@ -56,6 +56,12 @@ class Draft:
         self.reworded[first:end] = reworded
         for position in (self.evidence.printed.spaced[glyphs].nonzero()[0] + first).tolist():
             self.space_as_printed(position)
+        if (self.styles[first:end] & Style.CODE).any():
+            # An address is only its text, in whatever font.
+            opens = [position for position in range(first + 1, end) if self.gaps.get(position) == " "]
+            for start, stop in pairwise([first, *opens, end]):
+                if ADDRESS.search("".join(self.texts[start:stop])):
+                    self.styles[start:stop] &= ~int(Style.CODE)
         return UNKNOWN not in characters
 
     def set_formula(self, first: int, end: int, math: Math) -> None:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from dataset_builder.align.placement import Placement
-from dataset_builder.align.units import content_of, key_of
-from dataset_builder.document import Document, Part, Style
+from dataset_builder.align.units import content_of, key_of, visible_text
+from dataset_builder.document import Document, Paragraph, Part, Style, Text
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print
 
 WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
+_CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
 _TEXT_FONT_LETTERS = 12
 
 
@@ -35,6 +36,10 @@ class Evidence:
         self.body_font = int(np.bincount(fonts).argmax()) if len(fonts) else 0
         self.body_size = float(np.median(printed.size[placement.anchored][::16])) if len(fonts) else 0.0
         self.font_styles = np.array([int(font.style) for font in printed.fonts], np.int32)
+        for font, votes in _emphasis_votes(placement).items():
+            style, count = votes.most_common(1)[0]
+            if count >= max(3, 0.8 * votes.total()) and not printed.fonts[font].maths:
+                self.font_styles[font] |= style
 
     @property
     def printed(self) -> Print:
@@ -56,6 +61,16 @@ class Evidence:
     def is_body_text(self, line: Line) -> bool:
         return self.printed.font.item(line.start) == self.body_font and line.size > 0.95 * self.body_size
 
+    def opens_caption(self, text: str) -> bool:
+        label = _CAPTION_LABEL.match(text)
+        return bool(label and label[1].lower() in self._caption_words)
+
+    @cached_property
+    def _caption_words(self) -> set[str]:
+        captions = (plain_text(content_of(unit.block)[:3]) for unit in self._placement.units if unit.is_caption)
+        own = {label[1].lower() for text in captions if (label := _CAPTION_LABEL.match(text))}
+        return own | {"figure", "fig", "table", "tab", "algorithm", "listing", "scheme"}
+
     @cached_property
     def byline(self) -> str:
         """The key of the source's authors and affiliations."""
@@ -69,3 +84,20 @@ class Evidence:
         for parts in [word.split("-") for word in words if word.count("-") > 1]:
             words.update(map("-".join, pairwise(parts)))
         return words
+
+
+def _emphasis_votes(placement: Placement) -> dict[int, Counter[int]]:
+    """For each font, the emphasis that the source gives its text. Many fonts' names are only serial numbers."""
+    votes: dict[int, Counter[int]] = defaultdict(Counter)
+    printed = placement.printed
+    for unit in placement.units:
+        if not unit.stretches or not isinstance(unit.block, Paragraph):
+            continue
+        stretch, start = unit.stretches[0], 0
+        for run in unit.block.content:
+            key = fold(visible_text(run))
+            glyph = stretch.first + start - stretch.start
+            if isinstance(run, Text) and not run.generated and key[:1].isalpha() and printed.key.startswith(key, glyph):
+                votes[printed.font.item(glyph)][run.style & (Style.BOLD | Style.ITALIC)] += 1
+            start += len(key)
+    return votes

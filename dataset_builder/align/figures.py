@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -14,7 +15,9 @@ from dataset_builder.document import Float, FloatKind, Part, Picture
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.ink import find_shapes
 from dataset_builder.pdf.lines import Line
+from dataset_builder.pdf.printed import glyphs_of
 
+PANEL_CAPTION = re.compile(r"\(\w\) \S")
 _RULE = 5
 """A shape thinner than this many pixels is a rule."""
 _SIZEABLE = 30
@@ -45,8 +48,11 @@ def place_pictures(placement: Placement, evidence: Evidence) -> list[PrintedPict
                 for unit in filter(_is_picture, missing):
                     _note_bare(placement, unit, bare)
     pictures = []
+    lost_captions = {
+        unit.key for unit in placement.units if unit.is_caption and not unit.stretches and len(unit.key) > 4
+    }
     for page in sorted(captioned.keys() | bare.keys()):
-        layout = _Layout(placement, page, evidence)
+        layout = _Layout(placement, page, evidence, lost_captions)
         found = layout.assign(captioned[page])
         if bare[page]:
             found += layout.assign_bare(bare[page])
@@ -68,10 +74,12 @@ def _note_bare(placement: Placement, picture: Unit, bare: dict[int, list[Unit]])
 
 
 class _Layout:
-    def __init__(self, placement: Placement, page: int, evidence: Evidence) -> None:
+    def __init__(self, placement: Placement, page: int, evidence: Evidence, lost_captions: set[str]) -> None:
+        self.lost_captions = lost_captions
         self.placement, self.page, self.evidence = placement, page, evidence
         lines = placement.lines_on(page)
         self.owned = [(unit, line) for line in lines if (unit := placement.unit_of(line))]
+        self.caption_fonts = {placement.printed.font.item(line.start) for unit, line in self.owned if unit.is_caption}
         self.boxes = np.array([line.box for _, line in self.owned]).reshape(-1, 4)
         self.free = [line for line in lines if not placement.unit_of(line)]
         self.shapes = self._shapes()
@@ -175,6 +183,7 @@ class _Layout:
         box = picture.box
         drawn = picture.box
         candidates = [line for line in self.free if drawn.holds_centre(line.box) or self._may_label(line, drawn)]
+        candidates = [line for line in candidates if not self._is_caption(line)]
         while near := [line for line in candidates if self._belongs(line, box, picture.unit)]:
             for line in near:
                 self.placement.give(IN_PICTURE, line.start, line.stop)
@@ -183,6 +192,15 @@ class _Layout:
             candidates = [line for line in candidates if line.start not in taken]
             box = union([box, *(line.box for line in near)])
         return PrintedPicture(picture.unit, picture.page, box)
+
+    def _is_caption(self, line: Line) -> bool:
+        """A caption that was not placed is still no text inside a picture."""
+        printed = self.placement.printed
+        if printed.key_of(line) in self.lost_captions:
+            return True
+        if printed.key[line.start] == "(" and printed.font.item(line.start) in self.caption_fonts:
+            return bool(PANEL_CAPTION.match(printed.text_of(glyphs_of([line]))))
+        return len(line) > 15 and self.evidence.opens_caption(printed.text_of(glyphs_of([line])))
 
     def _may_label(self, line: Line, drawn: Rect) -> bool:
         """A label stands near its drawing, and is no line of the byline."""

@@ -10,6 +10,7 @@ from itertools import groupby, pairwise, starmap
 
 import numpy as np
 
+from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import FREE, Placement
 from dataset_builder.align.units import Unit
 from dataset_builder.document import Equation, Footnote, Heading, Listing, Style, Table
@@ -52,7 +53,7 @@ class Leftover:
         return [line for row in self.rows for line in row.lines]
 
 
-def gather_leftovers(placement: Placement) -> list[Leftover]:
+def gather_leftovers(placement: Placement, evidence: Evidence) -> list[Leftover]:
     leftovers: list[Leftover] = []
     last_reference: Unit | Leftover | None = None
     for page in range(len(placement.printed.pages)):
@@ -67,7 +68,7 @@ def gather_leftovers(placement: Placement) -> list[Leftover]:
                 units = (row.last_unit for row in reversed(stack))
                 last_reference = next((unit for unit in units if unit and unit.is_reference), last_reference)
             else:
-                last_reference = _Stack(placement, stack).settle(leftovers, last_reference)
+                last_reference = _Stack(placement, evidence, stack).settle(leftovers, last_reference)
     return leftovers
 
 
@@ -184,7 +185,8 @@ def _stacks(rows: list[TextRow]) -> Iterator[list[TextRow]]:
 
 
 class _Stack:
-    def __init__(self, placement: Placement, rows: list[TextRow]) -> None:
+    def __init__(self, placement: Placement, evidence: Evidence, rows: list[TextRow]) -> None:
+        self.evidence = evidence
         self.placement, self.printed, self.rows = placement, placement.printed, rows
         self.em = rows[0].main.size
         self.frame = union(row.frame for row in rows)
@@ -240,6 +242,8 @@ class _Stack:
             first
         ] in "*†‡§¶©":
             return False
+        if unit and unit.is_caption and self.evidence.opens_caption(printed.text_of(glyphs_of(row.lines[:1]))):
+            return False
         if all(_FIELD.match(printed.text_of(glyphs_of(other.lines[:1]))) for other in (above, row)):
             return False
         if _LABEL.match(printed.key_of(row.lines[0])) and printed.key[last] == "." and self.references:
@@ -257,10 +261,10 @@ class _Stack:
             return False
         keys = ["".join(map(self.printed.key_of, row.lines)) for row in self.rows]
         if self.hang is None:
-            raised = (self.printed.shift[row.lines[0].start] > 0 for row in self.rows)
-            entries = sum(
-                bool(_LABEL.match(key)) or (mark and key[0].isdigit()) for key, mark in zip(keys, raised, strict=True)
-            )
+            starts = [row.lines[0].start for row in self.rows]
+            raised = sum(self.printed.shift[start] > 0 and self.printed.key[start].isdigit() for start in starts)
+            # A few raised numbers are more likely footnotes.
+            entries = sum(bool(_LABEL.match(key)) for key in keys) + (raised if raised > 4 else 0)
         else:
             entries = sum(row.frame.left < self.hang - 0.5 * self.em for row in self.rows)
         dated = sum(bool(_YEAR.search(key)) for key in keys)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import TypeVar
 
 from dataset_builder.align.notes import marks_in
@@ -33,20 +33,30 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
             running.append(piece)
     turn = max((line for piece in pieces for line in piece.lines), key=len).turn if any(p.lines for p in pieces) else 0
     placed = sorted((piece for piece in pieces if piece not in notes), key=_drawn_at)
-    laid_out = dict.fromkeys(reading_order([(piece, box.turned(turn)) for piece in placed for box in piece.parts]))
-    ordered, sure = _agreed_order([piece for piece in laid_out if not piece.block.floating])
+    parts = reading_order([(piece, box.turned(turn)) for piece in placed for box in piece.parts])
+    ordered, sure = _agreed_order([piece for piece in dict.fromkeys(parts) if not piece.block.floating])
+    body = [piece for piece in parts if piece.unit and piece.unit.in_body and piece.lines]
+    drawn = sorted(((line.start, piece) for piece in set(body) for line in piece.lines), key=lambda pair: pair[0])
+    sure = sure and (_unbroken(body) or _unbroken([piece for _, piece in drawn]))
     ordered = _sidebars_last(ordered)
     for name in reading_order([(name, union(p.box for p in group).turned(turn)) for name, group in floats.items()]):
         ordered += _float_order(floats[name])
     running_count = len(running)
     for note in reading_order([(note, note.box) for note in notes]):
         citing = None if note.continued else _citing(note, ordered)
+        if citing and citing.block.floating:
+            citing = [piece for piece in ordered if piece.block.floating == citing.block.floating][-1]
         position = ordered.index(citing) + 1 if citing else running_count
         while citing and position < len(ordered) and ordered[position] in notes:
             position += 1
         ordered.insert(position, note)
         running_count += position <= running_count
     return ordered, sure
+
+
+def _unbroken(sequence: list[Piece]) -> bool:
+    """Whether no piece comes back after another has begun."""
+    return len(list(groupby(sequence))) == len(set(sequence))
 
 
 def _drawn_at(piece: Piece) -> int:

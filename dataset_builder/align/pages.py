@@ -8,6 +8,7 @@ from itertools import groupby
 from dataset_builder.align.absences import missing_units, unexplained_picture
 from dataset_builder.align.anchors import place_by_anchors
 from dataset_builder.align.cells import slice_table
+from dataset_builder.align.coherence import scattered_floats, scattered_text
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.figures import place_pictures
 from dataset_builder.align.growth import grow_out_of_turn, grow_units
@@ -62,7 +63,7 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     search_flows(evidence, placement, body=True)
     grow_out_of_turn(placement)
     pictures = place_pictures(placement, evidence)
-    leftovers = gather_leftovers(placement)
+    leftovers = gather_leftovers(placement, evidence)
 
     sliced = [slice_table(list(parts), evidence) for _, parts in groupby(tables, key=lambda part: part.unit)]
     for unit, glyphs in zip(placement.units, placement.glyphs_by_unit(), strict=True):
@@ -77,6 +78,7 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     front_pages = _front_pages(placement)
     faults = [fault for _, found in sliced for fault in found]
     faults += missing_units(placement, pieces)
+    faults += scattered_floats(pieces)
     faults += Unsourced(pieces, front_pages, evidence).add(leftovers)
     find_title(pieces[0], evidence.body_size)
 
@@ -97,6 +99,7 @@ def _finish(index: int, pieces: list[Piece], printed: Print, *, front: bool) -> 
     find_footnotes(pieces, printed.pages[index].size[1])
     ordered, sure = order_pieces(pieces)
     page = AlignedPage(ordered, [] if sure else [Fault(index, Reason.ORDER_UNCLEAR)])
+    page.faults += scattered_text(ordered)
     total = sum(piece.glyph_count for piece in pieces)
     picture = unexplained_picture(printed.pages[index], pieces)
     if not total:

@@ -12,13 +12,13 @@ import numpy as np
 
 from dataset_builder.align.copying import LIGATURES
 from dataset_builder.align.differences import Comparison, Span
-from dataset_builder.align.draft import EMPHASIS, FORMULA, Draft, Slice
+from dataset_builder.align.draft import EMPHASIS, FORMULA, SCRIPTS, Draft, Slice
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import Fault
 from dataset_builder.align.spelling import Formula, Spelling
-from dataset_builder.align.symbols import carries_meaning, looks_like_maths, prints_formula
+from dataset_builder.align.symbols import carries_meaning, looks_like_maths, may_be_maths, prints_formula
 from dataset_builder.align.typography import match_emphasis, match_forms, match_line_breaks, match_scripts, match_spaces
-from dataset_builder.document import Inlines, Style
+from dataset_builder.document import Inlines
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.geometry import Rect
 from dataset_builder.pdf.printed import Indices, ranges_of
@@ -197,8 +197,8 @@ class _Repair:
         fonts, styles = self.printed.font[self.glyphs[first:end]], self.draft.styles[first:end]
         for beside in (first - 1, end):
             if 0 <= beside < len(self.glyphs) and self.source_of[beside] >= 0:
-                same = (fonts == self.printed.font[self.glyphs[beside]]) & (styles <= EMPHASIS)
-                styles[same] = self.draft.styles[beside] & (EMPHASIS | Style.CODE)
+                same = (fonts == self.printed.font[self.glyphs[beside]]) & (styles & SCRIPTS == 0)
+                styles[same] = styles[same] & EMPHASIS | self.draft.styles[beside] & ~SCRIPTS
         if self.mode in (Mode.HEADING, Mode.CODE):
             styles &= ~EMPHASIS
 
@@ -209,6 +209,10 @@ class _Repair:
         swap = stop - start == end - first == 1 and not carries_meaning(self.spelling.key[start])
         if looks_like_maths(self.glyphs[first:end], self.evidence, lenient=loose or swap or self.mode is Mode.CODE):
             return Reason.NOT_IN_SOURCE
+        worded = not expected and self.mode in (Mode.PROSE, Mode.HEADING)
+        added_number = 0 < start == stop and self.mode is Mode.PROSE and any(map(str.isdigit, self.shown[first:end]))
+        if worded and (added_number or may_be_maths(self.glyphs[first:end], self.evidence)):
+            return Reason.NOT_IN_SOURCE
         if self._extends_formula(span) and not expected:
             return Reason.FORMULA_DIFFERS
         if first == end and stop - start > 3 and not expected and self._drawn_at(first):
@@ -217,6 +221,10 @@ class _Repair:
             changed = self.spelling.key[start:stop] + self.shown[first:end]
             harmless = not any(carries_meaning(key) or key in ".," for key in changed) and len(changed) < 3
             return None if expected or harmless else Reason.TABLE_DIFFERS
+        if self.mode is Mode.HEADING and end - first > _MOST_UNSOURCED / 2 and not expected:
+            return Reason.TEXT_DIFFERS
+        if self.mode is Mode.CODE and self.evidence.opens_caption(self.printed.text_of(self.glyphs[first:end])):
+            return Reason.NOT_IN_SOURCE
         unprinted = int(np.count_nonzero(~self.spelling.generated[start:stop]))
         if not loose and (unprinted > _MOST_UNPRINTED or end - first > _MOST_UNSOURCED * (4 if expected else 1)):
             return Reason.TEXT_DIFFERS

@@ -128,7 +128,7 @@ def _best_window(
             for stop in range(max(nearest - 2, start + 1), min(nearest + 3, len(ends))):
                 score = Indel.normalized_similarity(wanted, text[ends[start] : ends[stop]], score_cutoff=0.4)
                 if score and lines[telling[stop - 1]].page - lines[telling[start]].page <= 1:
-                    scored.append((score, start, stop, wanted))
+                    scored.append((score - 1e-4 * (stop - start), start, stop, wanted))
     scored.sort(key=lambda item: (item[0], item[1] if last else -item[1]), reverse=True)
     if maths:
         # The print orders scripts and limits differently, so the symbols count for more than their order.

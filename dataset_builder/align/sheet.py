@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
-from dataset_builder.document import Cell, Row, Text
+from dataset_builder.document import Cell, Math, Row, Text
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print, glyphs_of
@@ -84,7 +85,9 @@ class Sheet:
                 self._used[start:stop] = b"\1" * (stop - start)
             if lines:
                 self._cursor = ranges[0][1]
-                left, found = lines[0].frame.left + 1, found + len(key)
+                shown = "".join(self.text[start:stop] for start, stop in ranges)
+                left = lines[0].frame.left + 1
+                found += len(key) if shown == key else LCSseq.similarity(sorted(shown), sorted(key))
                 upright = upright or bool(self._upright[ranges[0][0]])
                 bases += [lines[-1].base] if cell.rows == 1 else []
             taken += ranges
@@ -123,8 +126,10 @@ class Sheet:
         follows = cursor >= 0 and fits(cursor, 30)
         if follows and self.text.startswith(key, cursor) and self._is_free(cursor, cursor + len(key)):
             return [(cursor, cursor + len(key))]
-        any_order = not all(isinstance(run, Text) and not run.generated for run in cell.content)
-        if follows and any_order and (ranges := self._similar(key, cursor, any_order=True, needed=0.99)):
+        any_order = any(isinstance(run, Math) for run in cell.content)
+        # The typesetter may sort a list of citations.
+        sortable = any_order or any(isinstance(run, Text) and run.generated for run in cell.content)
+        if follows and sortable and (ranges := self._similar(key, cursor, any_order=True, needed=0.99)):
             return ranges
         if (position := min(filter(fits, self.occurrences(key)), key=rank, default=None)) is not None:
             return [(position, position + len(key))]
@@ -167,6 +172,10 @@ class Sheet:
             return 0 < line.frame.left - above.frame.right < 3 * line.size
         return 0 < line.base - above.base < 2.6 * line.size and line.frame.gap_x(above.frame) < 0
 
+    def _is_next_cell(self, position: int) -> bool:
+        last, line = self.line(position - 1), self.line(position)
+        return line.base < last.base + 1 and line.frame.left > last.frame.right
+
     def _similar(self, key: str, start: int, *, any_order: bool, needed: float) -> _Ranges:
         """The words from `start` on that are most like a key. Verification decides whether they will do."""
         wanted = "".join(sorted(key)) if any_order else key
@@ -178,5 +187,9 @@ class Sheet:
         limit = min(start + 2 * len(key) + 8, len(self.text))
         limit = min(limit + self.text.count(UNKNOWN, start, limit + 200), len(self.text))
         stops = [stop for stop in range(start + 1, limit + 1) if self._is_free(start, stop)]
+        if not any_order:
+            # Text further along the same baseline, past a wide gap, is the next cell's.
+            beside = (s for s in stops if s == self._line_stop[s - 1] < len(self.text) and self._is_next_cell(s))
+            stops = stops[: bisect_right(stops, next(beside, limit))]
         best = max(stops, key=lambda stop: likeness(stop) + 0.15 * (stop == self._line_stop[stop - 1]), default=None)
         return [(start, best)] if best and likeness(best) >= needed else []

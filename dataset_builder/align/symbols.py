@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 
 from dataset_builder.align.evidence import Evidence
-from dataset_builder.document import Math
+from dataset_builder.document import Math, Style
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.printed import Indices
 
@@ -86,5 +86,22 @@ def looks_like_maths(glyphs: Indices, evidence: Evidence, *, lenient: bool) -> b
             and key != UNKNOWN
             and (sign or ("α" <= key <= "ω" and printed.font[glyph] != evidence.body_font))
         ):
+            return True
+    return False
+
+
+def may_be_maths(glyphs: Indices, evidence: Evidence) -> bool:
+    """Whether text has what a formula set in text fonts has: a subscript, a lone styled letter, or odd symbols."""
+    printed = evidence.printed
+    for glyph in glyphs.tolist():
+        key, font = printed.key[glyph], printed.font.item(glyph)
+        after_letter = glyph and not printed.spaced[glyph] and printed.key[glyph - 1].isalpha()
+        before_letter = printed.key[glyph + 1 : glyph + 2].isalpha() and not printed.spaced[glyph + 1]
+        if printed.shift[glyph] < 0 and not (after_letter and before_letter):
+            return True
+        if not key.isalpha() or font in printed.font[max(glyph - 1, 0) : glyph + 2 : 2]:
+            continue
+        variable = evidence.font_styles[font] & (Style.ITALIC | Style.BOLD) and not (after_letter or before_letter)
+        if variable or (evidence.is_doubtful(glyph) and not key.isascii()):
             return True
     return False

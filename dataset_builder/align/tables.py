@@ -71,8 +71,7 @@ def _follow(
     openings = [
         PrintedTable(unit, table, page, _best_run(placement, page, table, keys, everything, beside)) for page in pages
     ]
-    # A later page may repeat the header, so the table opens where the first rows of its body are.
-    first = max(openings, key=lambda part: sum(row.found for row in part.rows), default=None)
+    first = max(openings, key=_opening_rank, default=None)
     if not first or not any(row.found for row in first.rows):
         return []
     header = list(takewhile(lambda index: table.rows[index].header, everything)) or [0]
@@ -96,6 +95,12 @@ def _follow(
         Stretch(0, len(unit.key), min(line.start for line in first.lines), max(line.stop for line in parts[-1].lines))
     ]
     return parts
+
+
+def _opening_rank(part: PrintedTable) -> tuple[int, int]:
+    """A later page may repeat the header, so the table opens where most rows are found with none missing."""
+    unbroken = sum(row.found for position, row in enumerate(part.rows) if row.index == position)
+    return unbroken, sum(row.found for row in part.rows)
 
 
 def _best_run(

@@ -39,7 +39,11 @@ def match_forms(draft: Draft, spelling: Spelling, source_of: Indices, *, any_cas
         word = int(np.searchsorted(opens, position, "right"))
         text = shown[opens[word - 1] : opens[word]]
         free = any_case or spelling.generated[source_of[position]]
-        if text.isupper() or (free and (text.istitle() or text.islower())):
+        if (
+            text.isupper()
+            or (text.istitle() and shown[position].isupper())
+            or (free and (text.istitle() or text.islower()))
+        ):
             draft.texts[position] = shown[position]
 
 

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from dataset_builder.align.draft import EMPHASIS, Draft
 from dataset_builder.align.evidence import Evidence
+from dataset_builder.align.figures import PANEL_CAPTION
 from dataset_builder.align.leftovers import Leftover
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
-from dataset_builder.align.symbols import looks_like_maths
+from dataset_builder.align.symbols import looks_like_maths, may_be_maths
 from dataset_builder.document import (
     Block,
     Float,
@@ -32,7 +33,6 @@ from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Indices, glyphs_of
 from dataset_builder.results import Reason
 
-_CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*[A-Z]?\d+")
 _BULLETS = "•◦▪■●‣⁃"
 _LARGEST_BADGE = 120
 
@@ -47,9 +47,6 @@ class Unsourced:
             if isinstance(piece.block, Heading) and piece.block.level > 1:
                 levels.setdefault(self._face(piece.lines), Counter())[piece.block.level] += 1
         self.heading_levels = {face: found.most_common(1)[0][0] for face, found in levels.items()}
-        captions = (self._text(piece.lines[:1]) for piece in sourced if piece.unit and piece.unit.is_caption)
-        self.caption_words = {label[1].lower() for text in captions if (label := _CAPTION_LABEL.match(text))}
-        self.caption_words |= {"figure", "fig", "table", "algorithm"}
 
     def _face(self, lines: list[Line]) -> tuple[int, int]:
         line = max(lines, key=len)
@@ -132,7 +129,7 @@ class Unsourced:
         text = self._text(leftover.lines)
         if leftover.reference or len(leftover.rows) > 2 or len(text) > 120 or text.endswith((",", ":")):
             return None
-        if self._is_caption(text) or not any(map(str.isalpha, text)):
+        if self.evidence.opens_caption(text) or not any(map(str.isalpha, text)):
             return None
         face = self._face(leftover.lines)
         if face[0] == self.evidence.body_font and face[1] <= round(2 * self.evidence.body_size):
@@ -154,20 +151,14 @@ class Unsourced:
             for piece in self.pieces[row.main.page]
         )
 
-    def _is_caption(self, text: str) -> bool:
-        label = _CAPTION_LABEL.match(text)
-        return bool(label and label[1].lower() in self.caption_words)
-
     def _paragraph(self, content: Inlines, lines: list[Line]) -> Paragraph:
         """A line that hugs a float, such as "Table 2 (continued)", is part of it."""
         piece = Piece(Paragraph(content), lines[0].page, lines)
-        caption = self._is_caption(self._text(lines[:1]))
+        caption = self.evidence.opens_caption(self._text(lines[:1]))
         nearest = min(
             self.pieces[piece.page], key=lambda other: min(p.distance(piece.box) for p in other.parts), default=None
         )
-        floats = (
-            [other for other in self.pieces[piece.page] if other.block.floating and other.continued] if caption else []
-        )
+        floats = [other for other in self.pieces[piece.page] if other.block.floating] if caption else []
         holder = min(floats, key=lambda other: other.box.distance(piece.box), default=nearest)
         floating: Float | None = None
         size = lines[0].size / self.evidence.body_size
@@ -182,10 +173,12 @@ class Unsourced:
         if leftover.reference:
             return None
         text = self._text(leftover.lines)
+        if PANEL_CAPTION.match(text) and piece.block.floating:
+            return Reason.NOT_IN_SOURCE
         styles = self.evidence.font_styles[self.printed.font[glyphs]]
         if (styles & Style.CODE != 0).mean() > 0.6 and not re.search(r"@|https?:|www\.", text):
             return Reason.NOT_IN_SOURCE  # a listing, whose lines and indentation only the source has
-        if self._is_caption(text) and not self._continues_float(piece):
+        if self.evidence.opens_caption(text) and not self._continues_float(piece):
             return Reason.NOT_IN_SOURCE
         if any(self._is_row_of(other, piece) for other in self.pieces[piece.page] if isinstance(other.block, Table)):
             return Reason.TABLE_DIFFERS
@@ -197,6 +190,8 @@ class Unsourced:
                 if max(len(row.lines) for row in leftover.rows) > 3 and _mostly_figures(text)
                 else None
             )
+        if may_be_maths(glyphs[1:], self.evidence):
+            return Reason.NOT_IN_SOURCE
         columns = any(
             b.frame.left - a.frame.right > 2 * a.size for row in leftover.rows for a, b in pairwise(row.lines)
         )
@@ -209,7 +204,12 @@ class Unsourced:
         return None
 
     def _continues_float(self, piece: Piece) -> bool:
-        return piece.block.floating is not None and piece.glyph_count < 400
+        continued = any(
+            other.continued and other.block.floating == piece.block.floating for other in self.pieces[piece.page]
+        )
+        return piece.block.floating is not None and (
+            continued or bool(re.search(r"(?i)\bcont", self._text(piece.lines)[:40]))
+        )
 
     def _is_row_of(self, table: Piece, piece: Piece) -> bool:
         """Text that touches a table may be a row that the source lacks, unless a rule shuts it out."""

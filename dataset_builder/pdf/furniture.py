@@ -125,7 +125,9 @@ def _running(
         recurring = [line for line in row if line.start in repeated]
         if len(row) == 1 and numbered and clearance > 0.5 and (outside or clearance > 1.5):
             yield first
-        elif len(row) <= 3 and numbered and clearance > 0.8 and _counts_pages(printed, row):
+        elif len(row) == 1 and not first.page and clearance > 0 and _counts_pages(printed, row, level=False):
+            yield first  # the first page's number often stands at its foot, wherever the others' stand
+        elif len(row) <= 3 and numbered and clearance > 0.8 and _counts_pages(printed, row, level=True):
             yield from row
         elif outside and recurring:
             # On the first page, notes of its own may share the row of the running foot.
@@ -135,13 +137,13 @@ def _running(
         position = stop
 
 
-def _counts_pages(printed: Print, row: list[Line]) -> bool:
-    """Whether the row holds a number that the next or the previous page carries on, at the same height."""
+def _counts_pages(printed: Print, row: list[Line], *, level: bool) -> bool:
+    """Whether the row holds a number that the next or the previous page carries on, with `level` at its height."""
     for line in row:
         if (key := printed.key_of(line)).isdecimal() and len(key) < 6:
             for step in (-1, 1):
                 if 0 <= line.page + step < len(printed.pages) and any(
-                    abs(other.base - line.base) < 2 and printed.key_of(other) == str(int(key) + step)
+                    (not level or abs(other.base - line.base) < 2) and printed.key_of(other) == str(int(key) + step)
                     for other in printed.pages[line.page + step].lines
                 ):
                     return True

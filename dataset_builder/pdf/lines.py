@@ -155,7 +155,8 @@ def _goes_on(line: Line, turn: int, base: float, size: float, box: Rect) -> bool
         abs(base - line.base) < 0.8 * larger
         and larger < 2.2 * min(size, line.size)
         and box.left - line.frame.right <= _WIDE_GAP * (size + line.size) / 2
-        and box.left >= max(line.frame.left - 0.1 * larger, line.frame.right - 8 * larger)
+        and box.left
+        >= max(min(line.frame.left + 0.4 * larger, line.frame.right - 1.5 * larger), line.frame.right - 8 * larger)
     )
 
 

@@ -28,11 +28,18 @@ def encode_png(pixels: Pixels) -> bytes:
     rows[:, 0] = 0
     rows[:, 1:] = pixels[..., 0] if grey else pixels.reshape(height, -1)
     header = struct.pack(">IIBBBBB", width, height, 8, 0 if grey else 2, 0, 0, 0)
-    chunks = ((b"IHDR", header), (b"IDAT", isal_zlib.compress(rows.data, 2)), (b"IEND", b""))
+    chunks = ((b"IHDR", header), (b"IDAT", _deflate(rows.reshape(-1).data)), (b"IEND", b""))
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(body)) + kind + body + struct.pack(">I", isal_zlib.crc32(kind + body))
         for kind, body in chunks
     )
+
+
+def _deflate(data: memoryview) -> bytes:
+    # ISA-L hashes a stream's first bytes by their address in memory. Flushed on their own, they cannot change the rest.
+    stream = isal_zlib.compressobj(2)
+    head = stream.compress(data[:16]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return head + stream.compress(data[16:]) + stream.flush()
 
 
 def _is_grey(pixels: Pixels) -> bool:

@@ -177,7 +177,7 @@ class _Reader:
 
 
 def _addresses(array: NDArray[Any]) -> range:
-    start, step = array.ctypes.data, array.strides[0]
+    start, step = array.ctypes.data, array.strides[0] or 1
     return range(start, start + step * len(array), step)
 
 
