@@ -82,16 +82,15 @@ class _Engine:
     """The model with its settings. It is loaded only when a page needs it."""
 
     def __init__(self, name: _Path, device: str, precision: Precision, checks: Checks, batch_size: int | None) -> None:
-        self._device, self._precision = device, precision
+        self._name, self._device, self._precision = name, device, precision
         self.checks, self.batch_size = checks, batch_size
-        self._folder = find_checkpoint(name)
-        self.identity = f"{checkpoint_identity(self._folder)} {precision} {checks}"
+        self.identity = f"{checkpoint_identity(find_checkpoint(name))} {precision} {checks}"
 
     @cached_property
     def model(self) -> PageModel:
         from model.families.loading import load_model
 
-        return load_model(self._folder, self._device, self._precision)
+        return load_model(self._name, self._device, self._precision)
 
 
 @dataclass(slots=True)

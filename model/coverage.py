@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 from PIL.Image import Image
 
 from dataset_builder.folding import fold
-
-LEAST_COVERAGE = 0.75
 
 _CONTRAST = 40
 _SPECKS = 1e-5
 _PAGE_NUMBER = 3e-4
 """Like `_SPECKS`, a share of the page's pixels."""
 _SHORTEST_LINE = 25
-_LEAST_PROSE = 200
 _SHINGLE = 8
-"""Like the two above, in letters and digits."""
+_LEAST_SHARE = 0.75
+_RUNNING_TEXT = 250
+"""The letters that running heads and feet may take, which markup leaves out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """In letters and digits."""
+
+    found: int
+    total: int
+
+    @property
+    def share(self) -> float | None:
+        return round(self.found / self.total, 3) if self.total else None
+
+    @property
+    def is_poor(self) -> bool:
+        return self.found < _LEAST_SHARE * self.total and self.total - self.found > _RUNNING_TEXT
 
 
 def is_blank(image: Image, text_layer: str = "") -> bool:
@@ -27,25 +44,18 @@ def is_blank(image: Image, text_layer: str = "") -> bool:
     return bool(ink <= (_PAGE_NUMBER if text.isdecimal() else 0 if text else _SPECKS))
 
 
-def coverage(output: str, text_layer: str) -> float | None:
-    """The share of the text layer's long lines that the output holds, in any order. None if there are too few.
+def coverage(output: str, text_layer: str) -> Coverage:
+    """How much of the text layer's long lines the output holds, in any order.
 
     Short lines are mostly the lettering of figures and the pieces of formulas, which markup does not spell that way.
     """
-    lines = [line for line in map(_letters, text_layer.splitlines()) if _is_prose(line)]
-    total = sum(map(len, lines))
-    if total < _LEAST_PROSE:
-        return None
+    lines = [line for line in map(_letters, text_layer.splitlines()) if len(line) >= _SHORTEST_LINE]
     written = set(_shingles(_letters(output)))
-    return sum(len(line) for line in lines if _is_among(_shingles(line), written)) / total
+    return Coverage(sum(len(line) for line in lines if _is_among(_shingles(line), written)), sum(map(len, lines)))
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))
-
-
-def _is_prose(line: str) -> bool:
-    return len(line) >= _SHORTEST_LINE
 
 
 def _shingles(letters: str) -> list[str]:

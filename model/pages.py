@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from model.coverage import LEAST_COVERAGE, coverage, is_blank
-from model.decoding import transcribe
+from model.coverage import coverage, is_blank
 from model.dialects import read_output
 from model.families.interface import Dialect, PageModel
 from model.inputs.files import Scan
@@ -40,6 +39,9 @@ def convert_pages(
 
 
 def _convert_batch(model: PageModel, batch: Sequence[Page], checks: Checks) -> Iterator[tuple[Page, Prediction]]:
+    # Imported here, so that a run with nothing left to convert does without torch.
+    from model.decoding import transcribe
+
     waiting = dict(enumerate(batch))
     try:
         for index, transcript in transcribe(model, [page.scan.image for page in batch], checks):
@@ -60,12 +62,12 @@ def _convert_batch(model: PageModel, batch: Sequence[Page], checks: Checks) -> I
 def judge(page: Page, transcript: Transcript, dialect: Dialect, checks: Checks) -> Prediction:
     """Read what a model wrote, and check it against the page."""
     reading = read_output(transcript.text, dialect)
-    share = coverage(f"{reading.markup} {reading.furniture}", page.scan.text_layer)
+    covered = coverage(f"{reading.markup} {reading.furniture}", page.scan.text_layer)
     status = transcript.status
     if status is Status.OK:
         if not (reading.markup or reading.figures or reading.furniture):
             status = Status.EMPTY
-        elif checks.text_layer and share is not None and share < LEAST_COVERAGE:
+        elif checks.text_layer and covered.is_poor:
             status = Status.INCOMPLETE
         elif not (reading.markup or reading.figures):
             status = Status.BLANK
@@ -75,7 +77,7 @@ def judge(page: Page, transcript: Transcript, dialect: Dialect, checks: Checks) 
         _marked(reading.markup, status, page.number),
         status,
         FAILURES.get(status),
-        None if share is None else round(share, 3),
+        covered.share,
         transcript.tokens,
         transcript.retried,
         reading.figures,

@@ -20,8 +20,11 @@ _FLAT = 6.75 / 2
 """The paper's threshold while decoding."""
 _PHRASE = 8
 _MOST_NUMBERS = 0.2
+_MOST_CELLS = 0.025
+"""Like the one above, for each token of prose."""
 
 _COORDINATE = re.compile(r"<loc_\d*$")
+_CELL = re.compile(r"[&|]|<[a-z]cel>|<td")
 _NUMBER = "0"
 
 
@@ -76,6 +79,12 @@ class LoopWatch:
         phrase = tuple(self._shapes[-_PHRASE:])
         self._phrases[phrase] += 1
         self._stale = self._stale + 1 if self._phrases[phrase] > 2 else 0
-        if self._stale < SHORTEST_LOOP or self._shapes[-SHORTEST_LOOP:].count(_NUMBER) > _MOST_NUMBERS * SHORTEST_LOOP:
+        if self._stale < SHORTEST_LOOP or _is_table(self._shapes[-SHORTEST_LOOP:]):
             return 0
         return self._stale if variance_signal(self._peaks) < _FLAT else 0
+
+
+def _is_table(shapes: list[str]) -> bool:
+    """Rows may well differ in nothing but their numbers."""
+    numbers, cells = shapes.count(_NUMBER), len(_CELL.findall("".join(shapes)))
+    return numbers > _MOST_NUMBERS * len(shapes) or cells > _MOST_CELLS * len(shapes)

@@ -60,7 +60,7 @@ class Prediction:
     reason: str | None = None
     """Set exactly when the page failed."""
     coverage: float | None = None
-    """The share of the text layer's prose that the output holds, where there is enough of it to tell."""
+    """The share of the text layer's long lines that the output holds. None if there are none."""
     tokens: int = 0
     retried: bool = False
     figures: tuple[Figure, ...] = ()

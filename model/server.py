@@ -64,7 +64,8 @@ def create_app(
         return _answer(sorted(predictions, key=lambda each: each.page), format)
 
     def convert_upload(reader: PageReader, path: Path, name: str, numbers: range) -> Iterator[Prediction]:
-        doc, unreadable = Path(name).stem, []
+        doc = Path(name).stem
+        unreadable: list[Prediction] = []
 
         def pages() -> Iterator[Page]:
             for number in numbers:

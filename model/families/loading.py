@@ -68,7 +68,7 @@ def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> PageModel:
         raise ValueError(f"{config.model_type} numbers its positions in several dimensions, which is not supported")
     return ImageTextModel(
         _network(transformers.AutoModelForImageTextToText, folder, config, device, dtype),
-        transformers.AutoProcessor.from_pretrained(folder, **_DATA_ONLY),
+        transformers.AutoProcessor.from_pretrained(folder, **_DATA_ONLY),  # type: ignore[no-untyped-call]
     )
 
 

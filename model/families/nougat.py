@@ -32,7 +32,7 @@ class NougatModel:
     def pixels(self, images: Sequence[Image]) -> Tensor:
         """What the encoder sees of the pages."""
         cropped = [self._cropped(image) for image in images]
-        inputs = self.image_processor(
+        inputs = self.image_processor.preprocess(
             cropped, do_crop_margin=False, input_data_format="channels_first", return_tensors="pt"
         )
         pixels: Tensor = inputs["pixel_values"]

@@ -89,4 +89,4 @@ def new_nougat(preset: Preset, tokenizer: PreTrainedTokenizerBase | None = None)
         eos_token_id=tokenizer.eos_token_id,
     )
     image_processor = NougatImageProcessorPil(size={"height": preset.height, "width": preset.width})
-    return NougatModel(VisionEncoderDecoderModel(config).eval(), image_processor, tokenizer)
+    return NougatModel(VisionEncoderDecoderModel(config).train(False), image_processor, tokenizer)

@@ -1,0 +1,194 @@
+"""Both families against transformers' own processors and `generate`, and what may be loaded."""
+
+import json
+import shutil
+
+import pytest
+import torch
+import transformers
+from models import page_image, random_nougat
+from PIL import Image, ImageDraw
+from safetensors.torch import load_file, save_file
+
+from dataset_builder.errors import TorroneError
+from model.decoding import decode
+from model.families.checkpoint import find_checkpoint
+from model.families.image_text import DIALECT_KEY
+from model.families.interface import Dialect
+from model.families.loading import choose_dtype, load_model
+from model.families.presets import PRESETS, byte_tokenizer, new_nougat
+from model.inputs.files import Scan
+from model.pages import Page, convert_pages
+from model.results import Status
+from model.settings import Checks
+
+IMAGES = [page_image("One page", (300, 400)), page_image("And\nanother\none", (500, 200)), page_image("3", (90, 90))]
+
+
+def tokens_of(model, images, count=24):
+    rows = dict(decode(model, images, Checks(max_tokens=count)))
+    return [rows[index].tokens for index in range(len(images))]
+
+
+@pytest.fixture(scope="module")
+def nougat_folder(tmp_path_factory):
+    random_nougat().save(folder := tmp_path_factory.mktemp("nougat"))
+    return folder
+
+
+@pytest.fixture
+def copy(nougat_folder, tmp_path):
+    return shutil.copytree(nougat_folder, tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def image_text_folder(tmp_path_factory):
+    """The default model's architecture and tokenizer, tiny and with random weights."""
+    real, folder = find_checkpoint(), tmp_path_factory.mktemp("image-text")
+    config = transformers.AutoConfig.from_pretrained(real)
+    small = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config.text_config.update(small | {"num_key_value_heads": 1, "head_dim": 8, "initializer_range": 0.5})
+    config.vision_config.update(small | {"image_size": 64, "initializer_range": 0.5})
+    torch.manual_seed(0)
+    transformers.AutoModelForImageTextToText.from_config(config, dtype=torch.float32).save_pretrained(folder)
+    sizes = {"size": {"longest_edge": 128}, "max_image_size": {"longest_edge": 64}}
+    transformers.AutoProcessor.from_pretrained(real, image_seq_len=1, **sizes).save_pretrained(folder)
+    return folder
+
+
+def edit_config(folder, **changes):
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | changes))
+
+
+@pytest.mark.parametrize(("preset", "millions"), [("small", 247.4), ("base", 348.7)])
+def test_presets_have_the_published_sizes(preset, millions):
+    with torch.device("meta"):
+        network = new_nougat(PRESETS[preset]).network
+    assert round(network.num_parameters() / 1e6, 1) == millions
+
+
+def test_the_byte_tokenizer_spells_any_script():
+    tokenizer, text = byte_tokenizer(), "# 標題\n\n  * देवनागरी \\(x_{1}\\) , ok ."
+    assert tokenizer.decode(tokenizer(text).input_ids, skip_special_tokens=True) == text
+    assert tokenizer.convert_tokens_to_ids(["<s>", "<pad>", "</s>", "<unk>"]) == [0, 1, 2, 3]
+
+
+def test_pixels_equal_those_of_the_stock_processor():
+    model = random_nougat()
+    model.image_processor = stock = transformers.NougatImageProcessorPil()
+    assert torch.equal(model.pixels(IMAGES), stock(IMAGES, return_tensors="pt").pixel_values)
+
+
+@pytest.mark.parametrize("rule", [(50, 0, 50, 999), (0, 50, 999, 50), (5, 5, 5, 5)])
+def test_a_page_with_one_thin_rule_has_pixels(rule):
+    ImageDraw.Draw(image := Image.new("RGB", (1000, 1000), "white")).line(rule, "black")
+    assert random_nougat().pixels([image]).shape == (1, 3, 224, 224)
+
+
+def test_nougat_tokens_equal_generate(nougat_folder):
+    model = load_model(nougat_folder)
+    expected = model.network.generate(model.pixels(IMAGES), max_new_tokens=24, do_sample=False, bad_words_ids=[[3]])
+    assert tokens_of(model, IMAGES) == expected[:, 1:].tolist()
+    assert len(set(map(tuple, expected.tolist()))) > 1
+
+
+def test_image_text_tokens_equal_generate_though_prompts_differ_in_length(image_text_folder):
+    model = load_model(image_text_folder)
+    alone = [model.inputs([image]) for image in IMAGES]
+    assert len({inputs["input_ids"].shape for inputs in alone}) > 1
+    expected = [model.network.generate(**inputs, max_new_tokens=24, do_sample=False)[0, -24:] for inputs in alone]
+    assert tokens_of(model, IMAGES) == [tokens.tolist() for tokens in expected]
+
+
+@pytest.mark.parametrize("folder", ["nougat_folder", "image_text_folder"])
+@torch.inference_mode()
+def test_a_row_goes_on_alike_when_others_leave_and_when_fed_at_once(folder, request):
+    model = load_model(request.getfixturevalue(folder))
+    together, alone = model.start(IMAGES), model.start(IMAGES[1:2])
+    together.feed(torch.tensor([[7], [8], [9]]))
+    together.keep(torch.tensor([1]))
+    together.feed(torch.tensor([[10]]))
+    alone.feed(torch.tensor([[8, 10]]))
+    torch.testing.assert_close(together.logits, alone.logits, atol=1e-3, rtol=1e-3)
+    assert together.room[1] == alone.room[0]
+
+
+def test_nougat_stops_at_its_last_position():
+    model = random_nougat()
+    model.traits = type(model.traits)(Dialect.MARKUP, 96, 1, frozenset())
+    [(_, row)] = decode(model, IMAGES[:1], Checks(loops=False))
+    assert (row.status, len(row.tokens)) == (Status.TRUNCATED, PRESETS["tiny"].positions)
+
+
+def test_a_fine_tuned_model_names_its_dialect(image_text_folder, tmp_path):
+    assert load_model(image_text_folder).traits.dialect is Dialect.DOCTAGS
+    edit_config(tuned := shutil.copytree(image_text_folder, tmp_path / "tuned"), **{DIALECT_KEY: "markup"})
+    assert load_model(tuned).traits.dialect is Dialect.MARKUP
+
+
+def test_the_default_model_reads_a_small_image():
+    model = load_model()
+    # Three tiles, where a page gets 17.
+    model.processor.image_processor.size = {"longest_edge": 1024}
+    image = page_image("The flux of light falls with depth in every lake.", (1024, 512), 32)
+    [(_, prediction)] = convert_pages(model, [Page("lake", 1, Scan(image))], Checks(max_tokens=80))
+    assert prediction.status is Status.OK
+    assert "The flux of light falls with depth in every lake." in prediction.markdown
+
+
+def test_pickles_are_refused(copy):
+    torch.save(load_file(copy / "model.safetensors"), copy / "pytorch_model.bin")
+    (copy / "model.safetensors").rename(copy / "other.safetensors")
+    index = {"metadata": {}, "weight_map": {"decoder.lm_head.weight": "pytorch_model.bin"}}
+    (copy / "model.safetensors.index.json").write_text(json.dumps(index))
+    with pytest.raises(TorroneError, match="Pickles"):
+        load_model(copy)
+    for name in ("other.safetensors", "model.safetensors.index.json"):
+        (copy / name).unlink()
+    with pytest.raises(TorroneError, match="Pickles"):
+        load_model(copy)
+
+
+def test_a_config_cannot_name_a_pickle_or_a_kernel(copy):
+    (copy / "adapter_model.bin").write_bytes(b"not read")
+    edit_config(copy, transformers_weights="adapter_model.bin", attn_implementation="no-such-attention")
+    assert load_model(copy).network.config._attn_implementation in ("sdpa", "eager")
+
+
+def test_code_beside_the_weights_is_not_run(copy):
+    (copy / "custom.py").write_text(f"open({str(copy / 'ran')!r}, 'w')")
+    edit_config(copy, model_type="custom", auto_map={"AutoConfig": "custom.Config"})
+    with pytest.raises(TorroneError, match="custom code"):
+        load_model(copy)
+    assert not (copy / "ran").exists()
+
+
+def test_missing_and_damaged_weights_are_named(copy):
+    weights = {name: each.clone() for name, each in load_file(copy / "model.safetensors").items()}
+    del weights["decoder.lm_head.weight"]
+    save_file(weights, copy / "model.safetensors", {"format": "pt"})
+    with pytest.raises(TorroneError, match=r"copy: .* lack 1 of its weights"):
+        load_model(copy)
+    (copy / "model.safetensors").write_bytes(b"cut")
+    with pytest.raises(TorroneError, match="copy: the model cannot be loaded"):
+        load_model(copy)
+
+
+def test_other_kinds_of_model_are_refused(copy):
+    (copy / "config.json").write_text('{"model_type": "gpt2"}')
+    with pytest.raises(TorroneError, match="gpt2 is neither"):
+        load_model(copy)
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "abacus", "meta"])
+def test_an_unusable_device_is_named(device, nougat_folder):
+    with pytest.raises(TorroneError, match=f"device '{device}'"):
+        load_model(nougat_folder, device)
+
+
+def test_half_precision_is_chosen_only_where_it_is_native(monkeypatch, nougat_folder):
+    assert choose_dtype("auto", torch.device("cpu")) is torch.float32
+    for capability, dtype in (((7, 5), torch.float32), ((8, 0), torch.bfloat16)):
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, capability=capability: capability)
+        assert choose_dtype("auto", torch.device("cuda")) is dtype
+    assert len(tokens_of(load_model(nougat_folder, precision="bfloat16"), IMAGES[:1], 3)[0]) == 3
