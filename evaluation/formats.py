@@ -56,7 +56,7 @@ def as_table(evaluation: Evaluation) -> str:
         p_value = "" if difference.p_value is None else f"p={difference.p_value:.3f}"
         return [figure(measure, difference.mean, "+"), bounds(measure, difference.interval), p_value]
 
-    parts = []
+    parts: list[str] = []
     for system in evaluation.systems:
         counts = {measure: f"{estimate.count:,}" for measure, estimate in system.scores.items()}
         cells = {measure: estimate_lines(measure, each) for measure, each in system.scores.items()}

@@ -29,6 +29,8 @@ class Matched:
 
 def match(systems: Sequence[Texts], references: Texts, max_from_pdf: float = 1.0) -> Matched:
     """If any side has whole documents where another has pages, all pages are joined into documents."""
+    if max_from_pdf < 1 and references.dataset is None:
+        raise TorroneError(f"{references.name}: only a dataset records how much of its text came from the PDF")
     joined = any(
         _holds_documents(one, other) for each in systems for one, other in ((each, references), (references, each))
     )

@@ -25,7 +25,7 @@ class NoSynonyms:
         return ()
 
 
-class _CachedStemmer:
+class CachedStemmer:
     """Stemming is most of METEOR's time, and words repeat."""
 
     stem = staticmethod(lru_cache(maxsize=1 << 17)(PorterStemmer().stem))
@@ -80,7 +80,7 @@ def bleu(predicted: Sequence[str], wanted: Sequence[str], order: int = _BLEU_ORD
 
 
 def meteor(predicted: Sequence[str], wanted: Sequence[str], *, use_wordnet: bool = False) -> float:
-    return float(single_meteor_score(wanted, predicted, stemmer=_CachedStemmer, wordnet=synonyms(use_wordnet)))
+    return float(single_meteor_score(wanted, predicted, stemmer=CachedStemmer, wordnet=synonyms(use_wordnet)))
 
 
 def _ngrams(tokens: Sequence[str], length: int) -> Counter[tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 import nh3
@@ -10,6 +11,8 @@ from math_core import LatexError, LatexToMathML
 
 # The converter recurses in native code, where a formula nested many thousand deep overflows the stack.
 _MOST_NESTING_MARKS = 1500
+# A short macro can expand to such a formula. No label defines one.
+_DEFINITION = re.compile(r"\\(?:[gex]?def|let|(?:new|renew|provide)command)(?![A-Za-z])")
 
 _ELEMENTS = (
     "math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt "
@@ -21,7 +24,7 @@ _ATTRIBUTES = (
 )
 _STYLES = "border-bottom border-left border-right border-top justify-items padding-left padding-right text-align"
 
-_converter = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True, max_expansions=0)
+_converter = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 _cleaner = nh3.Cleaner(
     tags=set(_ELEMENTS.split()),
     attributes={"*": set(_ATTRIBUTES.split())},
@@ -34,6 +37,8 @@ def formula_html(tex: str, *, display: bool = False) -> Markup:
     """MathML, or the TeX itself where it cannot be converted."""
     if sum(map(tex.count, "{\\^_")) > _MOST_NESTING_MARKS:
         return _as_tex(tex, "Too long to draw")
+    if _DEFINITION.search(tex):
+        return _as_tex(tex, "Macros are not expanded")
     try:
         return clean_mathml(_converter.convert_with_local_state(tex, displaystyle=display))
     except (LatexError, UnicodeError) as error:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from lxml import html
+from lxml import etree
 from markdown_it.token import Token
 
 from dataset_builder.document import Equation, Inline, Math, Style, Text
 from dataset_builder.markup.scripts import script_text
-from dataset_builder.markup.syntax import BACKSLASH, Kind, find_marks
+from dataset_builder.markup.syntax import BACKSLASH
 from dataset_builder.markup.tex import read_tex
 from dataset_builder.readers.formula import read_formula
-from evaluation.dialects.islands import PLACEHOLDER, Island
-from evaluation.dialects.islands import Kind as IslandKind
+from evaluation.dialects.islands import PLACEHOLDER, Island, Kind
 
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]*)")
 _STYLES = {
@@ -27,7 +26,6 @@ _STYLES = {
     "sup": Style.RAISED,
     "sub": Style.LOWERED,
 }
-_EMPHASIS = {Kind.BOLD: Style.BOLD, Kind.ITALIC: Style.ITALIC}
 _UNSEEN_TAGS = {"a", "del", "font", "img", "ins", "mark", "s", "small", "span", "u"}
 _SPACING_TAGS = {"body", "br", "center", "div", "figcaption", "figure", "hr", "html", "li", "ol", "p", "ul"}
 _MATHML = re.compile(r"\s*<(?:m[a-z]+|semantics)\b")
@@ -40,10 +38,7 @@ def read_runs(tokens: Iterable[Token], islands: Sequence[Island]) -> Iterator[In
     for token in tokens:
         match token.type:
             case "text":
-                for text, emphasis in _label_emphasis(token.content):
-                    yield from with_islands(text.replace(BACKSLASH, "\\"), style | emphasis, islands)
-            case "text_special":
-                yield Text(token.content, style)
+                yield from with_islands(token.content.replace(BACKSLASH, "\\"), style, islands)
             case "code_inline":
                 yield from with_islands(token.content, style | Style.CODE, islands)
             case "softbreak" | "hardbreak":
@@ -53,7 +48,7 @@ def read_runs(tokens: Iterable[Token], islands: Sequence[Island]) -> Iterator[In
             case "strong_close" | "em_close":
                 style &= ~_STYLES[token.tag]
             case "footnote_ref":
-                yield Text(token.meta["label"], Style.RAISED)
+                yield Text(token.content, Style.RAISED)
             case "html_inline" if tag := _TAG.match(token.content):
                 name = tag[2].lower()
                 if name in _STYLES:
@@ -65,9 +60,10 @@ def read_runs(tokens: Iterable[Token], islands: Sequence[Island]) -> Iterator[In
 
 def with_islands(text: str, style: Style, islands: Sequence[Island]) -> Iterator[Inline | Island]:
     for position, part in enumerate(PLACEHOLDER.split(text)):
-        if position % 2 == 0:
+        # Character references in HTML can spell a placeholder that stands for nothing.
+        if position % 2 == 0 or int(part) >= len(islands):
             yield Text(part, style)
-        elif (island := islands[int(part)]).kind is IslandKind.INLINE:
+        elif (island := islands[int(part)]).kind is Kind.INLINE:
             yield inline_formula(island.content)
         else:
             yield island
@@ -88,17 +84,7 @@ def displayed_formula(source: str) -> Equation:
 def _read(source: str, *, display: bool) -> Equation:
     """A formula that has no spelling, being too long or too deep, stays as it was written."""
     if _MATHML.match(source):
-        equation = Equation(read_formula(next(html.fromstring(f"<math>{source}</math>").iter("math")), None))
+        equation = Equation(read_formula(next(etree.HTML(f"<math>{source}</math>").iter("math")), None))
     else:
         equation = read_tex(source, display=display)
     return Equation(Math(source)) if equation.math.fault and equation.math.tex == r"\ldots" else equation
-
-
-def _label_emphasis(text: str) -> Iterator[tuple[str, Style]]:
-    """Labels may emphasise part of a word, as in `_n_th`, which Markdown leaves as text."""
-    style, position = Style.PLAIN, 0
-    for start, end, kind in find_marks(text):
-        if kind in _EMPHASIS:
-            yield text[position:start], style
-            style, position = style ^ _EMPHASIS[kind], end
-    yield text[position:], style

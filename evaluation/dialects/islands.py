@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 # Noncharacters, which Unicode sets aside for such use inside a program.
-PLACEHOLDER = re.compile("\ufdd0(\\d+)\ufdd1")
+PLACEHOLDER = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 _RESERVED = dict.fromkeys((0xFDD0, 0xFDD1))
 
 _DISPLAYS = r"(?:equation|displaymath|align|alignat|flalign|eqnarray|gather|multline)\*?"
@@ -26,6 +26,7 @@ _HTML_END = re.compile(r"</table\s*+>|\Z", re.IGNORECASE)
 _PARAGRAPH_END = r"\n[ \t]*+\n"
 _CLOSERS = {r"\(": r"\)", r"\[": r"\]", "<math": "</math>"}
 _TEX_SIGN = re.compile(r"[\\^_={]")
+_WORD = re.compile(r"\s[A-Za-z]{2}")
 _LINE_END = re.compile(r"[ \t]*+(?:\n|\Z)")
 
 
@@ -57,7 +58,7 @@ class _Scanner:
         """Where the search for each closer last gave up, so that a flood of openers costs one search."""
 
     def lifted(self, openers: re.Pattern[str]) -> str:
-        parts = []
+        parts: list[str] = []
         copied = position = 0
         while opener := openers.search(self._text, position):
             island, position = self._read(opener)
@@ -131,5 +132,5 @@ def _is_dollar_formula(tex: str, following: str) -> bool:
         return False
     if tex[0].isspace() and tex[-1].isspace():
         return bool(_TEX_SIGN.search(tex)) or len(tex.split()) == 1
-    is_price = tex[0].isdigit() and following.isdigit() and not _TEX_SIGN.search(tex)
+    is_price = tex[0].isdigit() and (following.isdigit() or _WORD.search(tex)) and not _TEX_SIGN.search(tex)
     return not (tex[0].isspace() or tex[-1].isspace() or is_price)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-from mdit_py_plugins.footnote import footnote_plugin
 
 from dataset_builder.document import (
     Block,
@@ -29,16 +28,9 @@ from dataset_builder.markup.tex import numbered_rows
 from dataset_builder.readers.tables import RawCell
 from evaluation.dialects.inlines import displayed_formula, inline_formula, read_runs, with_islands
 from evaluation.dialects.islands import Island, Kind, lift_islands
+from evaluation.dialects.parser import MARKDOWN
 from evaluation.dialects.tables import plain_table, read_html_table, read_tabular, without_float_wrapping
 
-# Off, because they would swallow text: indented code (labels indent nested paragraphs), link definitions (a reference
-# may start with `[1]:`) and HTML blocks. `text_join` would hide which characters were escaped.
-_MARKDOWN = (
-    MarkdownIt("commonmark")
-    .enable("table")
-    .disable(["code", "reference", "html_block", "text_join"])
-    .use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-)
 _FAILURE_MARKER = re.compile(r"\[MISSING_PAGE_[A-Z]+(?::\d+)?\]")
 _WHOLE_TEXT_FENCED = re.compile(r"\s*+```(?:markdown|md)[ \t]*+\n(.*)", re.DOTALL)
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -48,12 +40,12 @@ _EQUATION_NUMBER = re.compile(r"\(([A-Z]?[\d.]+[a-z]?)\)")
 
 def read_markdown(text: str) -> list[Block]:
     """The blocks of any text. What is not well formed is read as plain text."""
-    text = _LINE_BREAK.sub("\n", _UNWRITABLE.sub("\ufffd", _FAILURE_MARKER.sub("", text)))
+    text = _LINE_BREAK.sub("\n", _UNWRITABLE.sub("\ufffd", _FAILURE_MARKER.sub("", unicodedata.normalize("NFC", text))))
     # Chat models wrap their whole answer in a fence.
     if fenced := _WHOLE_TEXT_FENCED.match(text):
         text = fenced[1].rstrip().removesuffix("```")
     text, islands = lift_islands(text)
-    tokens = _MARKDOWN.parse(without_float_wrapping(text))
+    tokens = MARKDOWN.parse(without_float_wrapping(text))
     # The tree is only needed for blocks, and would recurse once for each level of nested emphasis.
     for token in tokens:
         token.meta["inlines"], token.children = token.children or [], None
@@ -89,6 +81,9 @@ class _Reader:
         """An item or a note, whose mark goes to its first paragraph. Dialects disagree on nesting, so it is dropped."""
         blocks = list(self.blocks(node.children))
         first = blocks[0] if blocks else None
+        # Labels put a bullet before every reference, as in `* 1. Author`. Markdown reads that as a list in a list.
+        if isinstance(first, ListItem) and first.marker != "*" and node.type == "list_item":
+            return blocks
         content = first.content if isinstance(first, Paragraph) else ()
         rest = blocks[1:] if isinstance(first, Paragraph) else blocks
         if node.type == "footnote_reference":
@@ -122,7 +117,7 @@ class _Reader:
         return tuple(map(_as_run, with_islands(run.text, run.style, self._islands)))
 
     def _html_cell(self, source: str) -> Inlines:
-        return self._line(read_runs(_MARKDOWN.parseInline(source)[0].children or (), self._islands))
+        return self._line(read_runs(MARKDOWN.parseInline(source)[0].children or (), self._islands))
 
     def _line(self, runs: Iterable[Inline | Island]) -> Inlines:
         return tidy(map(_as_run, runs))

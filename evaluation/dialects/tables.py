@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from html import escape
 
-from lxml import html
+from lxml import etree
+from lxml.etree import _Element as Element
 
 from dataset_builder.document import Cell, Inlines, Table, Text
 from dataset_builder.markup.spans import visible_cells
@@ -39,10 +40,10 @@ def read_tabular(body: str, with_formulas: Callable[[Text], Inlines]) -> Table |
 
 def read_html_table(body: str, read_cell: Callable[[str], Inlines]) -> tuple[Table | None, Inlines]:
     """The table, and its caption."""
-    table = next(html.document_fromstring(f"<table>{body}</table>").iter("table"))
+    table = next(etree.HTML(f"<table>{body}</table>").iter("table"))
 
-    def content(element: html.HtmlElement) -> Inlines:
-        children = (html.tostring(child, encoding="unicode") for child in element)
+    def content(element: Element) -> Inlines:
+        children = (etree.tostring(child, method="html", encoding="unicode") for child in element)
         return read_cell(escape(element.text or "", quote=False) + "".join(children))
 
     rows = (
