@@ -138,7 +138,8 @@ class _Repair:
             if source == "-":
                 return first > 0 and bool(self.printed.hyphen[self.glyphs[first - 1]])
             small = source in LIGATURES or (len(source) <= 3 and not (source.isascii() and source.isalnum()))
-            return small and self._drawn_at(first)
+            # The box that ends a proof stands at the far end of its line.
+            return small and self._drawn_at(first, ems=45 if source == "□" and first == len(self.glyphs) else 0.8)
         if not all(map(self.evidence.is_doubtful, glyphs)):
             return False
         if set(self.shown[first:end]) == {UNKNOWN}:
@@ -157,7 +158,7 @@ class _Repair:
         beside = [at for at in (span.first - 1, span.end) if 0 <= at < len(self.glyphs) and self.source_of[at] >= 0]
         return any(self.printed.font[self.glyphs[at]] == font and self.shown[at].isalnum() for at in beside)
 
-    def _drawn_at(self, position: int) -> bool:
+    def _drawn_at(self, position: int, ems: float = 0.8) -> bool:
         """Whether the page shows something, between two of the block's glyphs, that its text layer lacks."""
         printed = self.printed
         after = self.glyphs[position : position + 1].tolist()
@@ -167,7 +168,7 @@ class _Repair:
         for glyph, side in [*((glyph, 1) for glyph in before), *((glyph, -1) for glyph in after)]:
             line = printed.line_at(glyph)
             edge = printed.right.item(glyph) if side > 0 else printed.left.item(glyph)
-            near, far = sorted((edge + 2 * side, edge + 0.8 * line.size * side))
+            near, far = sorted((edge + 2 * side, edge + ems * line.size * side))
             strip = Rect(near, line.base - 0.6 * line.size, far, line.base - 0.15 * line.size).turned(-line.turn)
             if self.mode is not Mode.CELL and printed.pages[line.page].graphics.drawn_in(strip):
                 return True
@@ -209,12 +210,12 @@ class _Repair:
         swap = stop - start == end - first == 1 and not carries_meaning(self.spelling.key[start])
         if looks_like_maths(self.glyphs[first:end], self.evidence, lenient=loose or swap or self.mode is Mode.CODE):
             return Reason.NOT_IN_SOURCE
+        if self._extends_formula(span) and not expected:
+            return Reason.FORMULA_DIFFERS
         worded = not expected and self.mode in (Mode.PROSE, Mode.HEADING)
         added_number = 0 < start == stop and self.mode is Mode.PROSE and any(map(str.isdigit, self.shown[first:end]))
         if worded and (added_number or may_be_maths(self.glyphs[first:end], self.evidence)):
             return Reason.NOT_IN_SOURCE
-        if self._extends_formula(span) and not expected:
-            return Reason.FORMULA_DIFFERS
         if first == end and stop - start > 3 and not expected and self._drawn_at(first):
             return Reason.NOT_PRINTED
         if self.mode is Mode.CELL:

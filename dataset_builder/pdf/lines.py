@@ -101,6 +101,7 @@ def _drop_hyphens(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
         touches = left[index] - glyphs["right"][index - 1] < 0.15 * glyphs["size"][index]
         if index and touches and not ends_line[index - 1] and chr(codes[index - 1]).isalpha():
             glyphs["hyphen"][index - 1] = True
+            glyphs["right"][index - 1] = glyphs["right"][index]
             keep[index] = False
 
 
@@ -205,6 +206,6 @@ def gather_strays(glyphs: Glyphs, lines: list[Line]) -> NDArray[np.intp] | None:
         middles = (glyphs["left"][home.start : home.stop] + glyphs["right"][home.start : home.stop]) / 2
         if row not in moved and not ((middles > line.frame.left) & (middles < line.frame.right)).any():
             places[line.start : line.stop] = home.start + np.count_nonzero(middles < line.frame.left) - 0.5
-            glyphs["spaced"][line.start] = True
+            glyphs["spaced"][line.start] = False  # the gap alone decides
             moved.add(row)
     return np.argsort(places, kind="stable") if moved else None

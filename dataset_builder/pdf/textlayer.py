@@ -86,8 +86,24 @@ class FontTable:
 
 def read_text_layer(page: pdfium.PdfPage, size: tuple[int, int], table: FontTable, clips: Clips) -> Glyphs:
     """The glyphs that lie on a page's image of `size`, in content order, without white space."""
+    to_image = _to_image(page, size)
+    glyphs = _read(page, to_image, size, table, clips)
+    turn = int(np.bincount(glyphs["turn"], minlength=1).argmax())
+    if turn in (0, SLANTED):
+        return glyphs
+    # pdfium sorts text that lies side by side on the page as displayed, which scrambles the lines of a sideways page.
+    rotation = page.get_rotation()
+    page.set_rotation((rotation + 90 * turn) % 360)
+    glyphs = _read(page, to_image, size, table, clips)
+    page.set_rotation(rotation)
+    return glyphs
+
+
+def _read(
+    page: pdfium.PdfPage, to_image: NDArray[np.float64], size: tuple[int, int], table: FontTable, clips: Clips
+) -> Glyphs:
     with closing(page.get_textpage()) as text_page:
-        reader = _Reader(text_page, _to_image(page, size))
+        reader = _Reader(text_page, to_image)
         if not len(reader.glyphs):
             return reader.glyphs
         reader.read_positions()
