@@ -34,6 +34,8 @@ class Summary:
     pages: Counter[Status] = field(default_factory=Counter)
     resumed: int = 0
     """Of those, the pages that an earlier run converted."""
+    retried: int = 0
+    """The pages that looped at first."""
     failures: list[str] = field(default_factory=list)
     """A message for each input and each page that failed."""
 
@@ -155,7 +157,7 @@ class _Run:
             for number in sorted(job.waiting):
                 dpi = self.engine.model.traits.dpi
                 try:
-                    scan = self.reader.read(source.path, str(source.path), 1 if source.page else number, dpi)
+                    scan = self.reader.read(source.path, str(source.path), number if source.page is None else 1, dpi)
                 except PaperError as error:
                     self._add(failed_page(source.doc, number, str(error)))
                 else:
@@ -189,8 +191,9 @@ class _Run:
 
     def _count(self, job: _Job, prediction: Prediction) -> None:
         self.summary.pages[prediction.status] += 1
+        self.summary.retried += prediction.retried
         if prediction.reason:
-            name = job.source.doc if job.source.page else job.source.path
+            name = job.source.path if job.source.page is None else job.source.doc
             self._fail(f"{name}, page {prediction.page}: {prediction.reason}")
         self._report_progress()
 

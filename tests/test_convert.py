@@ -115,6 +115,7 @@ def test_every_failed_page_is_marked_and_named(run, scripted, tmp_path):
     summary = run(book := save_tiff(tmp_path / "book.tif", 101, 102, 103, 104, 105), checks=checks)
     assert list(statuses(tmp_path).values()) == ["looping", "truncated", "empty", "failed", "ok"]
     assert sorted(message.split(":")[0] for message in summary.failures) == [f"{book}, page {n}" for n in (1, 2, 3, 4)]
+    assert summary.retried == 1
     text = (tmp_path / "out/book.mmd").read_text()
     assert text.startswith("Good \\(x+y\\)\n\n[MISSING_PAGE_FAIL:1]\n\n0 1 2")
     assert text.endswith("[MISSING_PAGE_FAIL:2]\n\n[MISSING_PAGE_EMPTY:3]\n\n[MISSING_PAGE_FAIL:4]\n\nFine.\n")
@@ -180,6 +181,8 @@ def test_a_dataset_is_converted_and_scored(run, tmp_path):
     assert (len(system.pages), system.missing, system.unmatched) == (4, [], [])
     with pytest.raises(TorroneError, match="no page to convert"):
         run(tmp_path / "data", split="train")
+    with pytest.raises(TorroneError, match="the only input"):
+        run([tmp_path / "data", tmp_path / "in"])
 
 
 def test_bad_files_fail_alone(run, tmp_path):

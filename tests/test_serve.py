@@ -114,3 +114,25 @@ def test_a_stalled_upload_gives_up_its_place():
 def test_a_port_that_is_taken_is_named(address):
     with pytest.raises(TorroneError, match=f"port {address[1]}"):
         listen(*address)
+
+
+def test_work_stops_when_the_client_goes():
+    busy, gone, pages = threading.Event(), threading.Event(), []
+
+    def choose(image):
+        pages.append(image)
+        busy.set()
+        gone.wait(120)
+        return reciting("Done.")
+
+    upload = requests.Request("POST", "http://localhost", files={"file": ("a.pdf", paper("a", 40).pdf())}).prepare()
+    head = "POST /predict/ HTTP/1.1\r\nHost: localhost\r\n" + "".join(
+        f"{k}: {v}\r\n" for k, v in upload.headers.items()
+    )
+    with serving(choose) as address:
+        with socket.create_connection(address, 120) as client:
+            client.sendall(f"{head}\r\n".encode() + upload.body)
+            assert busy.wait(120)
+        gone.set()
+        assert post(address, stop=1).json() == "Done."
+    assert len(pages) < 40

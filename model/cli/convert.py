@@ -84,5 +84,6 @@ def command(
     if summary.pages:
         statuses = ", ".join(f"{count:,} {status}" for status, count in summary.pages.most_common())
         earlier = f" ({summary.resumed:,} from an earlier run)" if summary.resumed else ""
-        say(f"{counted(summary.pages.total(), 'page')}{earlier}: {statuses}")
+        retried = f"; {summary.retried:,} retried after a loop" if summary.retried else ""
+        say(f"{counted(summary.pages.total(), 'page')}{earlier}: {statuses}{retried}")
     sys.exit(1 if summary.failures else 0)

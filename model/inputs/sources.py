@@ -28,25 +28,28 @@ class Sources:
 
     def __init__(self, inputs: Sequence[Path], split: str | None = None, figures: Path | None = None) -> None:
         self._files: dict[str, Source] = {}
-        self._datasets: list[Dataset] = []
+        self._dataset: Dataset | None = None
         for path in dict.fromkeys(inputs):
             if not path.exists():
                 raise TorroneError(f"{path}: no such file or folder")
             if path.suffix == ".jsonl" or any((path / f"{name}.jsonl").is_file() for name in SPLITS):
-                self._datasets.append(Dataset(path, split))
+                # Its documents' names could clash with those of other inputs.
+                if len(set(inputs)) > 1:
+                    raise TorroneError(f"{path}: a dataset must be the only input")
+                self._dataset = Dataset(path, split)
             elif path.is_dir():
                 self._add_folder(path, figures)
             elif is_pdf(path.name) or is_image(path.name):
                 self._add(Source(path.stem, path))
             else:
                 raise TorroneError(f"{path}: expected a folder, a dataset, or a file ending in {_KINDS}")
-        if split and not self._datasets:
+        if split and self._dataset is None:
             raise TorroneError(f"split '{split}': no input is a dataset")
 
     def __iter__(self) -> Iterator[Source]:
         yield from self._files.values()
-        for dataset in self._datasets:
-            yield from (Source(pair.doc, pair.image, pair.page) for pair in dataset)
+        if self._dataset is not None:
+            yield from (Source(pair.doc, pair.image, pair.page) for pair in self._dataset)
 
     def _add_folder(self, folder: Path, figures: Path | None) -> None:
         found = [
