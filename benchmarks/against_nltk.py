@@ -22,7 +22,7 @@ from pathlib import Path
 from benchmarks.plain_nltk import damaged, nltk_metrics
 from dataset_builder.dataset import Dataset
 from evaluation.measures import GROUPS, METRICS, Settings
-from evaluation.metrics import CachedStemmer
+from evaluation.metrics import stem
 from evaluation.modalities import nougat_groups, read_content
 from evaluation.scoring import score_groups, score_page
 
@@ -55,7 +55,7 @@ def plain_nltk(prediction: str, reference: str) -> list[dict[str, float]]:
 
 
 def print_speed(name: str, score: Callable[[str, str], object], pages: Sequence[_Pair]) -> None:
-    CachedStemmer.stem.cache_clear()
+    stem.cache_clear()
     start = time.process_time()
     for page in pages:
         score(*page)

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from types import SimpleNamespace
 
 from nltk.corpus import wordnet
 from nltk.stem.porter import PorterStemmer
@@ -25,10 +26,9 @@ class NoSynonyms:
         return ()
 
 
-class CachedStemmer:
-    """Stemming is most of METEOR's time, and words repeat."""
-
-    stem = staticmethod(lru_cache(maxsize=1 << 17)(PorterStemmer().stem))
+# Stemming is most of METEOR's time, and words repeat.
+stem = lru_cache(maxsize=1 << 17)(PorterStemmer().stem)
+_STEMMER = SimpleNamespace(stem=stem)
 
 
 @cache
@@ -80,7 +80,7 @@ def bleu(predicted: Sequence[str], wanted: Sequence[str], order: int = _BLEU_ORD
 
 
 def meteor(predicted: Sequence[str], wanted: Sequence[str], *, use_wordnet: bool = False) -> float:
-    return float(single_meteor_score(wanted, predicted, stemmer=CachedStemmer, wordnet=synonyms(use_wordnet)))
+    return float(single_meteor_score(wanted, predicted, stemmer=_STEMMER, wordnet=synonyms(use_wordnet)))
 
 
 def _ngrams(tokens: Sequence[str], length: int) -> Counter[tuple[str, ...]]:

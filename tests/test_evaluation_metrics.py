@@ -9,6 +9,7 @@ from benchmarks.plain_nltk import damaged, nltk_metrics
 from dataset_builder.errors import TorroneError
 from dataset_builder.source import source_markup
 from evaluation import metrics, tables
+from evaluation.evaluate import evaluate
 from evaluation.measures import FORMULA, METRICS, TEDS, Settings
 from evaluation.modalities import nougat_groups, read_content
 from evaluation.scoring import score_page
@@ -156,7 +157,7 @@ def test_wordnet_is_used_only_when_asked_for(monkeypatch):
 def test_missing_wordnet_data_is_an_error(monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [])
     with pytest.raises(TorroneError, match=r"nltk\.downloader wordnet"):
-        metrics.synonyms(True)
+        evaluate([], settings=Settings(wordnet=True))
 
 
 def tally(values, pages_each=1):

@@ -159,6 +159,7 @@ def _catalogue(
             "document": [each.doc for each, outcome in zip(built, outcomes, strict=True) for _ in outcome],
         },
         warnings=[*warnings[:_MOST_WARNINGS_SHOWN], *([f"And {unshown:,} more like these."] if unshown > 0 else [])],
+        boxes=True,
     )
 
 

@@ -47,6 +47,8 @@ class Catalogue:
     filters: Mapping[str, Sequence[str]]
     """Every card's value for each filter. `document` is searched, and the others are chosen from a list."""
     warnings: Sequence[str] = ()
+    boxes: bool = False
+    """The images have boxes, which the viewer offers to hide."""
 
 
 @dataclass(frozen=True, slots=True)

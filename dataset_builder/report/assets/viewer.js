@@ -29,6 +29,7 @@ function showCatalogue(received) {
   byId("warnings").append(...catalogue.warnings.map((text) => element("p", { className: "notice" }, text)));
   byId("overviews").append(...catalogue.overviews.filter((each) => each.rows.length).map(overviewTable));
   byId("filters").append(...Object.entries(catalogue.filters).map(filterControl));
+  byId("boxes").parentElement.hidden = !catalogue.boxes;
   byId("previous").onclick = () => turnTo(firstShown - CARDS_SHOWN);
   byId("next").onclick = () => turnTo(firstShown + CARDS_SHOWN);
   byId("cards").onmouseover = lightUp;
