@@ -35,6 +35,15 @@ def read(*parts):
         (tag("section_header_level_1", "2.1. Decay"), "### 2.1. Decay"),
         (tag("section_header_level_1", "ABSTRACT"), "###### ABSTRACT"),
         (tag("text", "If $x _ { 1 }$ <b and c> 1, pay $5 or $6."), r"If \(x_{1}\) <b and c> 1, pay $5 or $6."),
+        (
+            tag("text", "See No Name , or Two . Then 1 . . . 5 and p = .5"),
+            "See No Name, or Two. Then 1 . . . 5 and p = .5",
+        ),
+        (
+            f"{tag('text', 'One case of dis-')}<text><loc_260><loc_50><loc_450><loc_90>agreement, and</text>"
+            "<text><loc_260><loc_95><loc_450><loc_120>a line below</text>",
+            "One case of disagreement, and\n\na line below",
+        ),
         (tag("text", "# is *not* markup"), r"\# is \*not\* markup"),
         (tag("formula", r"a <b , \, c> \frac { 1 } { 2 } \quad ( 3 )"), r"\[a<b,\,c>\frac{1}{2} \tag{3}\]"),
         (tag("code", "<_Python_>if a <b> c:\n    go()"), "```\nif a <b> c:\n    go()\n```"),

@@ -31,6 +31,9 @@ _HEADING = "section_header_level_"
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])((?:\.\d{1,2})+)\.?\s")
 _BULLET = re.compile(r"[•·∙◦▪■●○‣*–-]\s+")
 _NOTE_MARK = re.compile(r"\$?\^\{([^{}\\]{1,4})\}\$?\s*|(\d{1,3}(?![\d.,])|[*∗†‡§¶]+)\s*")
+_OPEN_END = re.compile(r"\w[,-]?\s*$")
+# The model writes a space wherever the font changes, also between a word in italics and its full stop.
+_SPACE_BEFORE_STOP = re.compile(r"(?<=[\w)\]]) (?=[.,](?: (?!\.)|$))")
 _LANGUAGE = re.compile(r"\s*<_[^<>]*_>")
 # As in pandoc, a formula hugs its dollar signs and no digit follows, which tells it from two prices.
 _INLINE_FORMULA = re.compile(r"\$(?=\S)([^$]+)(?<=\S)\$(?!(?<!\}\$)\d)")
@@ -48,15 +51,29 @@ def read_doctags(text: str) -> DocTagsPage:
     """Floats go after the running text, as in a label."""
     page = DocTagsPage()
     floats: list[Block] = []
+    running: list[tuple[Element, int]] = []
     for element, depth in _flattened(parse_doctags(text), 0):
         if element.name in ("page_header", "page_footer"):
             page.furniture += f"{element.text}\n"
         elif element.name in (*PICTURES, *TABLES, "caption"):
             floats += _float(element, page.picture_boxes)
+        elif running and _goes_on_in_next_column(last := running[-1][0], element):
+            text = last.text.rstrip()
+            joined = (text[:-1] if text.endswith("-") else f"{text} ") + element.text.lstrip()
+            running[-1] = Element("text", [joined], element.places), depth
         else:
-            page.blocks += _running_blocks(element, depth)
-    page.blocks += floats
+            running.append((element, depth))
+    page.blocks = [*(block for element, depth in running for block in _running_blocks(element, depth)), *floats]
     return page
+
+
+def _goes_on_in_next_column(first: Element, second: Element) -> bool:
+    """The model gives each column's part of a paragraph a block of its own."""
+    if not (first.name == second.name == "text" and first.box and second.box):
+        return False
+    (_, _, right, bottom), (left, top, _, _) = first.box, second.box
+    in_mid_sentence = _OPEN_END.search(first.text) is not None and second.text.lstrip()[:1].islower()
+    return in_mid_sentence and left >= right and top < bottom
 
 
 def _flattened(parent: Element, lists: int) -> Iterator[tuple[Element, int]]:
@@ -139,4 +156,4 @@ def _inline_group(group: Element) -> Iterator[Inline]:
 
 def _inlines(text: str) -> Inlines:
     parts = enumerate(_INLINE_FORMULA.split(text))
-    return tidy(inline_formula(part) if position % 2 else Text(part) for position, part in parts)
+    return tidy(inline_formula(part) if at % 2 else Text(_SPACE_BEFORE_STOP.sub("", part)) for at, part in parts)
