@@ -220,3 +220,18 @@ def test_the_articles_pdf_is_chosen_by_its_content():
         "main.pdf": pdf_of(Page().paragraph(A).paragraph(B)),
     }
     assert choose_pdf(parse(f"{A}\n\n{B}"), candidates) == "main.pdf"
+
+
+def test_an_underscore_drawn_as_a_rule_is_kept():
+    page = Page().paragraph(A)
+    baseline = 792 - page.y
+    page.line(f"{LEAD}").put(72, page.y, ("C", "max")).put(96, page.y, ("C", "depth"), f" {TAIL}")
+    page.draw(f"90.5 {baseline - 12} 5 0.5 re f")
+    label = f"{LEAD} `max_depth` {TAIL}"
+    assert outcomes([A, label], page) == [f"{A}\n\n{label}"]
+
+
+def test_a_line_set_as_outlines_rejects_its_page():
+    page = Page().paragraph(A).skip(-10)
+    page.draw(" ".join(f"{x} {792 - page.y} 1 7 re f" for x in range(72, 200, 3))).skip(30).paragraph(B)
+    assert outcomes([A, B], page) == [Reason.NOT_IN_SOURCE]

@@ -181,7 +181,7 @@ def test_theorem_proof_and_run_in_heading() -> None:
         f"<div .proof><h6 .title.runin.font_italic.title_proof>Proof.</h6>{p('Easy.∎')}</div>"
         f"<section .paragraph><h5 .title.title_paragraph>Setup</h5>{group(row('$a$'))}</section>"
         f"<blockquote .quote>{p('Said.')}</blockquote>"
-    ) == [r"**Lemma 1 (Name).** _Let \(x\) be._", "**Proof.** Easy. ∎", "**Setup**", r"\[a\]", "> Said."]
+    ) == [r"**Lemma 1 (Name).** _Let \(x\) be._", "**Proof.** Easy. □", "**Setup**", r"\[a\]", "> Said."]
 
 
 def test_nested_and_description_lists() -> None:
@@ -288,6 +288,13 @@ def test_subfigures_share_a_float_and_drawings_hold_no_text() -> None:
     assert [write([block]) for block in document.blocks] == ["", "(a) One", "(b) Two", "Figure 1: Both", ""]
     assert isinstance(document.blocks[0], Picture)
     assert [block.floating and block.floating.serial for block in document.blocks] == [1, 1, 1, 1, 2]
+
+
+def test_numbered_figures_in_one_float_are_separate_figures() -> None:
+    document = read(f"<figure .figure><img>{caption('Figure 1:', 'A')}<img>{caption('Figure 2:', 'B')}</figure>")
+    assert [write([block]) for block in document.blocks] == ["", "Figure 1: A", "", "Figure 2: B"]
+    first, caption_one, second, caption_two = (block.floating for block in document.blocks)
+    assert first == caption_one != second == caption_two
 
 
 @pytest.mark.parametrize("indent", ["&nbsp;" * 5, "&nbsp;<span .rule>&nbsp;</span>&nbsp;"])

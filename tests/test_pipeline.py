@@ -33,7 +33,7 @@ def test_the_examples_pages_break_where_the_print_does(example):
     assert first.endswith("exactly once in the source and exactly once in the")
     assert second.startswith("print. An anchor is almost always a true match.\\({}^{2}\\) Each one")
     assert "as faithfully as a right\n\nFigure 1: Both texts" in second
-    assert "words in all. ∎\n\n" in second
+    assert "words in all. □\n\n" in second
     assert second.endswith(
         "\\end{table}\nTable 1: The cost of Equation 1 with and without anchors, for \\(m=n\\) and \\(g=50\\)."
     )

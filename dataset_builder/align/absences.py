@@ -76,3 +76,24 @@ def unexplained_picture(page: Page, pieces: list[Piece]) -> Rect | None:
         if not holds_text and min(shape.width, shape.height) > 40 and np.count_nonzero(window(mask, shape)) >= _LARGE:
             return shape
     return None
+
+
+def drawn_text(page: Page, pieces: list[Piece]) -> Rect | None:
+    """A drawing with the size and place of one more line of a block: text set as outlines, or stamped on later."""
+    mask = page.graphics.mask
+    drawings = [piece.box.grown(6) for piece in pieces if isinstance(piece.block, Table | Picture | Equation)]
+    for piece in pieces:
+        if not piece.lines or piece.lines[0].turn or isinstance(piece.block, Table | Equation):
+            continue
+        em, box = piece.lines[0].size, piece.parts[-1]
+        below = Rect(box.left - em, box.bottom, box.left + 30 * em, box.bottom + 3 * em)
+        if np.count_nonzero(window(mask, below)) < 15 * em:
+            continue
+        for shape in find_shapes(mask, below, gap=int(em)):
+            like_a_line = 0.6 * em < shape.height < 1.4 * em and shape.width > 6 * em and shape.top < box.bottom + em
+            if like_a_line and abs(shape.left - box.left) < em and all(shape.distance(other) > 0 for other in drawings):
+                # Rules and frames fill a few rows of pixels, and letters a part of many.
+                rows = window(mask, shape).mean(axis=1)
+                if np.count_nonzero((rows > 0.25) & (rows < 0.95)) > 0.45 * em:
+                    return shape
+    return None

@@ -23,30 +23,28 @@ def _unclear(piece: Piece) -> Fault:
 
 def scattered_text(ordered: list[Piece]) -> Iterator[Fault]:
     """Only the first block of running text can come from the last page, and none can enclose another."""
-    body = [piece for piece in ordered if piece.unit and piece.unit.in_body and piece.lines]
+    body = [piece for piece in ordered if piece.in_body and piece.lines]
     yield from (_unclear(piece) for piece in body[1:] if piece.continued)
     yield from (_unclear(piece) for piece in body[:-1] if piece.continues)
     prose = [piece for piece in ordered if piece.lines and not isinstance(piece.block, Equation | Table)]
     for one, other in combinations(prose, 2) if len(prose) < 200 else ():
-        if one in body or other in body:
+        if one.in_body or other.in_body:
             yield from (_unclear(inner) for outer, inner in ((one, other), (other, one)) if _encloses(outer, inner))
 
 
 def _encloses(outer: Piece, inner: Piece) -> bool:
-    """Whether a line of one piece has lines of the other right above and right below it."""
+    """Whether a part of one piece has lines of the other above and below it, and none beside it."""
+    if inner.block.floating and not outer.block.floating:
+        return False
     for part in inner.parts:
         around = [box for box in outer.parts if box.gap_x(part) < -0.5 * min(box.width, part.width)]
-        if around and min(box.top for box in around) < part.top and max(box.bottom for box in around) > part.bottom:
-            if inner.block.floating and not outer.block.floating:
-                continue
-            in_line = [line.box for line in outer.lines if line.box.gap_x(part) < 0]
-            level = any(box.gap_y(part) < -0.6 * box.height for box in in_line)
-            if (
-                not level
-                and any(box.bottom < part.centre_y for box in in_line)
-                and any(box.top > part.centre_y for box in in_line)
-            ):
-                return bool(inner.unit and inner.unit.in_body) or len(around) == 1
+        if not (any(box.top < part.top for box in around) and any(box.bottom > part.bottom for box in around)):
+            continue
+        lines = [line.box for line in outer.lines if line.box.gap_x(part) < 0]
+        beside = any(box.gap_y(part) < -0.6 * box.height for box in lines)
+        between = any(box.bottom < part.centre_y for box in lines) and any(box.top > part.centre_y for box in lines)
+        if between and not beside and (inner.in_body or len(around) == 1):
+            return True
     return False
 
 

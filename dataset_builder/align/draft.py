@@ -43,6 +43,8 @@ class Draft:
         self.styles = np.zeros(count, np.int32)
         self.gaps: dict[int, str] = {}
         """What is written before a glyph: white space, or a hyphen that belongs to the word."""
+        self.filled: set[int] = set()
+        """The glyphs before which the page draws something that only the source can spell."""
         self.copied = np.zeros(count, bool)
         self.reworded = np.zeros(count, bool)
         self.formulas: list[Math] = []
@@ -76,7 +78,8 @@ class Draft:
         if self.breaks_line(position):
             self.gaps[position] = line_joint(last, glyph, self.evidence)
         else:
-            self.gaps[position] = " " if printed.spaced[glyph] else ""
+            spaced = printed.spaced[glyph] and printed.key[glyph] != ","
+            self.gaps[position] = "_" if printed.underscored[glyph] else " " if spaced else ""
 
     def breaks_line(self, position: int) -> bool:
         printed = self.evidence.printed

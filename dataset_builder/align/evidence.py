@@ -40,6 +40,10 @@ class Evidence:
             style, count = votes.most_common(1)[0]
             if count >= max(3, 0.8 * votes.total()) and not printed.fonts[font].maths:
                 self.font_styles[font] |= style
+        self.text_emphasis = self.font_styles & (Style.BOLD | Style.ITALIC) * ~np.array(
+            [font.maths for font in printed.fonts]
+        )
+        """By font. The slant of a maths font is no emphasis."""
 
     @property
     def printed(self) -> Print:

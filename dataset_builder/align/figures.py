@@ -36,7 +36,9 @@ def place_pictures(placement: Placement, evidence: Evidence) -> list[PrintedPict
     captioned: dict[int, list[Unit]] = defaultdict(list)
     bare: dict[int, list[Unit]] = defaultdict(list)
     for name, flow in placement.flows.items():
-        if isinstance(name, Float) and (name.kind is FloatKind.FIGURE or any(map(_is_picture, flow))):
+        if isinstance(name, Float) and (
+            any(map(_is_picture, flow)) or (name.kind is FloatKind.FIGURE and all(unit.is_caption for unit in flow))
+        ):
             placed = [unit for unit in flow if unit.stretches]
             picture = next(filter(_is_picture, flow), flow[0])
             for page in {placement.first_page(unit) for unit in placed}:
@@ -98,7 +100,12 @@ class _Layout:
         furniture = [line.box for line in page.lines if self.placement.owner[line.start] < FREE and not line.turn]
         top = max((box.bottom for box in furniture if box.bottom < 0.12 * height and box.width > 25), default=0)
         bottom = min((box.top for box in furniture if box.top > 0.88 * height and box.width > 25), default=height)
-        shapes, pending = [], [(shape, 0) for shape in find_shapes(mask, Rect(0, top, width, bottom))]
+        # Logos and rules in the head or the foot of the page are no part of any figure.
+        found = find_shapes(mask, Rect(0, top, width, bottom))
+        shapes, pending = (
+            [],
+            [(shape, 0) for shape in found if shape.bottom > 0.08 * height and shape.top < 0.93 * height],
+        )
         while pending:
             shape, depth = pending.pop()
             if not self._crossed(shape):
@@ -191,6 +198,15 @@ class _Layout:
             self.free = [line for line in self.free if line.start not in taken]
             candidates = [line for line in candidates if line.start not in taken]
             box = union([box, *(line.box for line in near)])
+        for unit, line in self.owned:
+            # A frame may go round the caption too.
+            if (
+                unit in self.main_captions
+                and unit.flow == picture.unit.flow
+                and box.centre_y < line.box.top < box.bottom
+                and box.holds_centre(line.box)
+            ):
+                box = box._replace(bottom=line.box.top)
         return PrintedPicture(picture.unit, picture.page, box)
 
     def _is_caption(self, line: Line) -> bool:

@@ -56,6 +56,8 @@ def _own_line(piece: Piece, block: Paragraph) -> int:
     lead = block.content[0] if block.content else None
     if not (isinstance(lead, Text) and lead.style & Style.BOLD and len(piece.lines) > 1 and len(block.content) > 1):
         return 0
+    if lead.text.rstrip().endswith(":"):
+        return 0
     first, second = piece.lines[:2]
     return int(
         len(key_of([lead])) == len(first) and second.base > first.base + 2 and first.frame.width < 0.8 * piece.box.width

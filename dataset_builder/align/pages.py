@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from dataset_builder.align.absences import missing_units, unexplained_picture
+from dataset_builder.align.absences import drawn_text, missing_units, unexplained_picture
 from dataset_builder.align.anchors import place_by_anchors
 from dataset_builder.align.cells import slice_table
 from dataset_builder.align.coherence import scattered_floats, scattered_text
@@ -102,6 +102,8 @@ def _finish(index: int, pieces: list[Piece], printed: Print, *, front: bool) -> 
     page.faults += scattered_text(ordered)
     total = sum(piece.glyph_count for piece in pieces)
     picture = unexplained_picture(printed.pages[index], pieces)
+    drawn = drawn_text(printed.pages[index], pieces)
+    page.faults += [Fault(index, Reason.NOT_IN_SOURCE, area=drawn)] if drawn else []
     if not total:
         page.faults.append(Fault(index, Reason.NO_TEXT if picture or pieces else Reason.BLANK))
     elif front:

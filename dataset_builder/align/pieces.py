@@ -35,6 +35,10 @@ class Piece:
         return union(self.parts)
 
     @property
+    def in_body(self) -> bool:
+        return self.unit is not None and self.unit.in_body
+
+    @property
     def glyph_count(self) -> int:
         return sum(map(len, self.lines))
 

@@ -137,6 +137,9 @@ class _Repair:
         if not glyphs:
             if source == "-":
                 return first > 0 and bool(self.printed.hyphen[self.glyphs[first - 1]])
+            if source == "_":
+                # TeX draws it as a rule, which leaves a gap in the text layer.
+                return first == len(self.glyphs) or bool(self.printed.spaced[self.glyphs[first]])
             small = source in LIGATURES or (len(source) <= 3 and not (source.isascii() and source.isalnum()))
             # The box that ends a proof stands at the far end of its line.
             return small and self._drawn_at(first, ems=45 if source == "□" and first == len(self.glyphs) else 0.8)
@@ -187,11 +190,10 @@ class _Repair:
         elif draft.styles[first] < FORMULA:
             draft.texts[first] = text + draft.gaps.get(first, "") + draft.texts[first]
             draft.gaps[first] = gap
-            self.source_of[first] = -1
         else:
             draft.gaps[first] = gap + text + draft.gaps.get(first, "")
-        if first == end and first < len(self.glyphs):
-            self.source_of[first] = -1
+        if first == end:
+            draft.filled.add(first)
 
     def _inherit_style(self, first: int, end: int) -> None:
         """A font's name may not tell its style, but the source does for the text beside it in the same font."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +15,10 @@ from dataset_builder.document import Style
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
 
-_TYPOGRAPHIC = {"-": "–—−", "–": "—", "—": "–", "'": "‘’", '"': "“”„", ".": "·"}
+_TYPOGRAPHIC = {"-": "–—−", "–": "—", "—": "–", "'": "‘’", ".": "·", "□": "■∎◼"}
 """The forms in which a source's plain punctuation may be printed."""
+_DOUBLE_QUOTES = "“”„«»"
+"""Each has two keys, since sources also spell it with two characters."""
 
 
 def match_forms(draft: Draft, spelling: Spelling, source_of: Indices, *, any_case: bool) -> None:
@@ -29,6 +33,8 @@ def match_forms(draft: Draft, spelling: Spelling, source_of: Indices, *, any_cas
             continue
         if character in _TYPOGRAPHIC.get(text, ""):
             draft.texts[position] = character
+        elif character in _DOUBLE_QUOTES and position + 1 < len(shown):
+            draft.texts[position : position + 2] = character, ""
         elif text.swapcase() == character:
             recased.append(position)
     # Small capitals are coded as either case, so a change of case counts only at full size.
@@ -55,15 +61,19 @@ def match_spaces(draft: Draft, source_of: Indices) -> None:
     gap = (printed.left[glyphs[1:]] - printed.right[glyphs[:-1]]) / printed.size[glyphs[1:]]
     written = np.zeros(len(glyphs), bool)
     written[[position for position, text in draft.gaps.items() if text and position < len(glyphs)]] = True
-    doubt = np.where(written[1:], ~printed.spaced[glyphs[1:]] & (np.abs(gap) < 0.04), gap > 0.2)
+    doubt = np.where(
+        written[1:], ~printed.spaced[glyphs[1:]] & (np.abs(gap) < 0.04), printed.spaced[glyphs[1:]] & (gap > 0.14)
+    )
     positions = (doubt & (source_of[1:] >= 0) & (source_of[:-1] >= 0)).nonzero()[0] + 1
     if len(positions) > max(len(glyphs) / 4, 2):
         return  # letter-spaced
-    for position in positions.tolist():
+    for position in sorted(set(positions.tolist()) - draft.filled):
         if written[position]:
             pair = draft.texts[position - 1 : position + 1]
             if all(pair) and not "".join(pair).isalpha():
                 draft.gaps[position] = ""
+        elif not draft.texts[position - 1] or (draft.texts[position] in ".,;:)]" and gap[position - 1] < 0.25):
+            continue
         elif not draft.breaks_line(position) and not _in_address(draft, position, written):
             draft.gaps[position] = " "
 
@@ -80,14 +90,23 @@ def match_emphasis(draft: Draft, source_of: Indices, *, exactly: bool) -> None:
     """Add the emphasis that the fonts show. With `exactly`, also drop italics from text in the block's plain font."""
     styles, fonts = draft.styles, draft.evidence.printed.font[draft.glyphs]
     prose = (source_of >= 0) & (styles & (SCRIPTS | Style.CODE) == 0)
-    shown = draft.evidence.font_styles[fonts] & EMPHASIS
-    added = np.where(prose, shown & ~styles, 0)
-    if added.any():
-        bounds = [0, *((added[1:] != added[:-1]).nonzero()[0] + 1).tolist(), len(added)]
-        for start, stop in pairwise(bounds):
-            joins = start and styles[start - 1] == styles[start] | added[start]
-            if added[start] and (joins or any(text.isalnum() for text in draft.texts[start:stop])):
-                styles[start:stop] |= added[start]
+    styles |= np.where(prose, draft.evidence.text_emphasis[fonts], 0)
+    bounds = [0, *((styles[1:] != styles[:-1]).nonzero()[0] + 1).tolist(), len(styles)]
+    for start, stop in pairwise(bounds) if len(bounds) > 2 else ():
+        if styles[start] > EMPHASIS:
+            continue
+        if (
+            start == 0
+            and styles[stop] <= EMPHASIS
+            and stop < 20
+            and (fonts[:stop] == fonts[stop]).all()
+            and fonts[stop] != draft.evidence.body_font
+        ):
+            styles[:stop] |= styles[stop]  # a label, set in the font of the title that it leads
+        elif stop - start < 3 and not any(text.isalnum() or text == "?" for text in draft.texts[start:stop]):
+            # Emphasis on punctuation alone cannot be seen, and is a slip of whoever made the source or the PDF.
+            beside = [styles.item(at) for at in (start - 1, stop) if 0 <= at < len(styles) and styles[at] < FORMULA]
+            styles[start:stop] &= reduce(or_, beside, 0)
     if exactly and len(plain := fonts[prose & (styles == 0)]) > 10:
         styles[prose & (fonts == np.bincount(plain).argmax())] &= ~int(Style.ITALIC)
 

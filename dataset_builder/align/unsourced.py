@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from dataset_builder.align.draft import EMPHASIS, Draft
 from dataset_builder.align.evidence import Evidence
@@ -35,6 +35,7 @@ from dataset_builder.results import Reason
 
 _BULLETS = "•◦▪■●‣⁃"
 _LARGEST_BADGE = 120
+_MOST_ON_A_PAGE = 200
 
 
 class Unsourced:
@@ -58,8 +59,10 @@ class Unsourced:
     def add(self, leftovers: list[Leftover]) -> Iterator[Fault]:
         """Add each leftover to its page's pieces, and yield the reasons against doing so."""
         added: list[Piece] = []
-        for leftover, following in pairwise([*leftovers, None]):
-            assert leftover
+        counts = Counter(leftover.rows[0].main.page for leftover in leftovers)
+        yield from (Fault(page, Reason.NOT_IN_SOURCE) for page, count in counts.items() if count > _MOST_ON_A_PAGE)
+        leftovers = [leftover for leftover in leftovers if counts[leftover.rows[0].main.page] <= _MOST_ON_A_PAGE]
+        for leftover, following in zip_longest(leftovers, leftovers[1:]):
             front = leftover.rows[0].main.page < self.front_pages
             glyphs = self._without_icons(glyphs_of(leftover.lines)) if front else glyphs_of(leftover.lines)
             if not len(glyphs) or (front and self._in_badge(leftover)):
@@ -168,11 +171,13 @@ class Unsourced:
         return Paragraph(content, caption=caption and floating is not None, part=Part.BACK, floating=floating)
 
     def _objection(self, leftover: Leftover, piece: Piece, glyphs: Indices, *, front: bool) -> Reason | None:
-        if looks_like_maths(glyphs, self.evidence, lenient=leftover.reference or (front and len(glyphs) > 25)):
+        text = self._text(leftover.lines)
+        if looks_like_maths(
+            glyphs, self.evidence, lenient=leftover.reference or (front and len(re.findall(r"\w{4,}", text)) > 1)
+        ):
             return Reason.NOT_IN_SOURCE
         if leftover.reference:
             return None
-        text = self._text(leftover.lines)
         if PANEL_CAPTION.match(text) and piece.block.floating:
             return Reason.NOT_IN_SOURCE
         styles = self.evidence.font_styles[self.printed.font[glyphs]]

@@ -15,6 +15,7 @@ from dataset_builder.pdf.render import Pixels
 from dataset_builder.pdf.textlayer import Glyphs
 
 Mask = NDArray[np.bool_]
+_CONTRAST = 70
 
 
 class Edges(NamedTuple):
@@ -39,14 +40,19 @@ def window(mask: Mask, rect: Rect) -> Mask:
     return mask[max(int(top), 0) : max(int(bottom + 1), 0), max(int(left), 0) : max(int(right + 1), 0)]
 
 
-def mark_drawn_gaps(glyphs: Glyphs, edges: Mask) -> None:
-    """Find the gaps in upright lines that are not empty: a symbol set as a picture, or a glyph without a code."""
-    starts, ends, size = glyphs["right"][:-1] + 1.5, glyphs["left"][1:] - 1.5, glyphs["size"][1:]
-    gaps = np.flatnonzero((ends > starts) & (ends - starts < 1.5 * size) & (glyphs["turn"][1:] == 0))
-    xs = starts[gaps, None] + (ends - starts)[gaps, None] * np.array([0.25, 0.5, 0.75])
-    ys = glyphs["base"][gaps + 1, None] - size[gaps, None] * np.array([0.15, 0.3, 0.45, 0.6])
-    rows, columns = ys.astype(int).clip(0, edges.shape[0] - 1), xs.astype(int).clip(0, edges.shape[1] - 1)
-    glyphs["drawn"][gaps + 1] = edges[rows[:, :, None], columns[:, None, :]].sum(axis=(1, 2)) >= 3
+def mark_drawn_gaps(glyphs: Glyphs, pixels: Pixels) -> None:
+    """Find the gaps in upright lines that are not empty: a picture, a rule, or a glyph without a code."""
+    starts, ends, size = glyphs["right"][:-1] + 1, glyphs["left"][1:] - 1, glyphs["size"][1:]
+    gaps = np.flatnonzero((ends > starts + 0.5) & (ends - starts < 1.5 * size) & (glyphs["turn"][1:] == 0))
+    xs = starts[gaps, None] + (ends - starts)[gaps, None] * np.array([0.15, 0.5, 0.85])
+    base, em = glyphs["base"][gaps + 1, None], size[gaps, None]
+    ys = np.hstack((base - em * np.array([0.6, 0.46, 0.33, 0.2]), base + np.array([-1.0, 0.0, 0.9, 2.5])))
+    rows, columns = ys.astype(int).clip(0, pixels.shape[0] - 1), xs.astype(int).clip(0, pixels.shape[1] - 1)
+    samples = pixels[rows[:, :, None], columns[:, None, :], 1].astype(np.int16)
+    dark = samples.max(axis=(1, 2), keepdims=True, initial=0) - samples > _CONTRAST
+    glyphs["drawn"][gaps + 1] = drawn = np.count_nonzero(dark[:, :4], axis=(1, 2)) >= 2
+    ruled = np.count_nonzero(np.count_nonzero(dark[:, 4:7], axis=2) == 3, axis=1) > 0
+    glyphs["underscored"][gaps + 1] = ruled & ~drawn & ~dark[:, 7, 1] & ((ends - starts)[gaps] < 0.6 * size[gaps])
 
 
 class Graphics:

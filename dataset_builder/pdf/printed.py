@@ -44,6 +44,7 @@ class Print:
         self.shift: NDArray[np.int8] = glyphs["shift"]
         self.spaced: NDArray[np.bool_] = glyphs["spaced"]
         self.drawn: NDArray[np.bool_] = glyphs["drawn"]
+        self.underscored: NDArray[np.bool_] = glyphs["underscored"]
         self.hyphen: NDArray[np.bool_] = glyphs["hyphen"]
 
     def key_codes(self) -> NDArray[np.uint32]:

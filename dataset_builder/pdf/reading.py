@@ -77,7 +77,7 @@ def read_print(pdf: pdfium.PdfDocument, on_page: Callable[[pdfium.PdfPage, Pixel
         for line in lines:
             line.start, line.stop = offset, offset + len(line)
             offset = line.stop
-        mark_drawn_gaps(glyphs, edges.any_way)
+        mark_drawn_gaps(glyphs, pixels)
         graphics = Graphics(edges.any_way, (line.box for line in lines))
         page = Page((pixels.shape[1], pixels.shape[0]), lines, graphics)
         pages.append(page)

@@ -29,6 +29,7 @@ GLYPH = np.dtype(
         ("shift", np.int8),  # 1 raised, -1 lowered
         ("spaced", np.bool_),  # a space or a line break comes before it
         ("drawn", np.bool_),  # something that is not in the text layer is drawn in the gap before it
+        ("underscored", np.bool_),  # that gap holds a rule on the baseline, as TeX draws an underscore
         ("hyphen", np.bool_),  # a hyphen follows it at the end of a line
     ],
     align=True,

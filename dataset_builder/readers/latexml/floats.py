@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+from itertools import pairwise
+
 from lxml.etree import _Element as Element
 
-from dataset_builder.document import Block, Float, FloatKind, Listing, Paragraph, Picture, Table, Unreadable
+from dataset_builder.document import Block, Float, FloatKind, Listing, Paragraph, Picture, Table, Text, Unreadable
 from dataset_builder.readers.latexml.elements import all_text, classes, find_class, has_class
 from dataset_builder.readers.latexml.walker import Context, ElementReader, Walker
+
+_NUMBERED = re.compile(r"[^\W\d]{3}")
+"""A figure's label opens with a word. A panel's is only a letter."""
 
 
 def _float(walker: Walker, element: Element, context: Context) -> None:
@@ -33,7 +40,7 @@ def _float(walker: Walker, element: Element, context: Context) -> None:
     else:
         blocks = _arranged(body, captions)
     if context.floating is None:
-        blocks = _with_one_picture(blocks, floating, context)
+        blocks = _as_separate_figures(walker, _with_one_picture(blocks, floating, context))
     walker.blocks += *blocks, *outside
 
 
@@ -93,6 +100,23 @@ def _with_one_picture(blocks: list[Block], floating: Float, context: Context) ->
     if has_picture and not any(isinstance(block, Table | Listing) for block in others):
         return [Paragraph((Unreadable("table"),), part=context.part, floating=floating), *others]
     return [*others, picture] if has_picture else others
+
+
+def _as_separate_figures(walker: Walker, blocks: list[Block]) -> list[Block]:
+    """One float may hold several figures, each with a number of its own. Each then ends with its caption."""
+    ends = [index for index, block in enumerate(blocks) if _is_numbered_caption(block)]
+    if len(ends) < 2 or not isinstance(picture := blocks[0], Picture):
+        return blocks
+    figures: list[Block] = []
+    for start, stop in pairwise([1, *(end + 1 for end in ends[:-1]), len(blocks)]):
+        floating = Float(FloatKind.FIGURE, next(walker.float_serials))
+        figures += (replace(block, floating=floating) for block in (picture, *blocks[start:stop]))
+    return figures
+
+
+def _is_numbered_caption(block: Block) -> bool:
+    label = block.content[0] if isinstance(block, Paragraph) and block.caption else None
+    return isinstance(label, Text) and label.generated and bool(_NUMBERED.match(label.text))
 
 
 READERS: dict[str, ElementReader] = {

@@ -99,11 +99,11 @@ class Walker:
 
     def text(self, text: str, context: Context) -> None:
         if _END_OF_PROOF in text and not context.flat:
-            # Most classes draw the box with rules, so the page may have no character for it.
+            # Most classes draw an open box, with rules, so the page may have no character for it.
             before, _, after = text.partition(_END_OF_PROOF)
             self.runs += (
                 Text(before, context.style),
-                Text(f" {_END_OF_PROOF}", generated=True),
+                Text(" □", generated=True),
                 Text(after, context.style),
             )
         elif self.runs or context.flat or not text.isspace():
