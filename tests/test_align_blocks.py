@@ -9,6 +9,7 @@ from dataset_builder.document import (
     Equation,
     Float,
     FloatKind,
+    Footnote,
     Math,
     Paragraph,
     Picture,
@@ -156,3 +157,13 @@ def test_a_rejection_names_what_did_not_match():
     assert (mismatch.source, result.image) == ("F=ma+25", None)
     assert "F = ma + 26" in mismatch.printed
     assert mismatch.boxes and result.scores.label_on_page < 1 and result.scores.page_in_label < 1
+
+
+def test_the_rest_of_a_footnote_comes_before_the_floats():
+    first, rest = prose("note", 12), prose("rest of it", 12)
+    source = [A, Footnote("1", (Text(f"{first} {rest}"),)), B, table(ROWS), TABLE_CAPTION]
+    pages = (
+        Page().paragraph(A).put(72, 600, ("R", "1", 3), first),
+        set_table(Page(), ROWS).paragraph(B).put(72, 600, rest),
+    )
+    assert outcomes(source, *pages) == [f"{A}\n\nFootnote 1: {first}", f"{B}\n\n{rest}\n\n{tabular(ROWS)}"]

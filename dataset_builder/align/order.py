@@ -21,7 +21,7 @@ def order_pieces(pieces: list[Piece]) -> tuple[list[Piece], bool]:
     blocks = [piece for piece in pieces if piece.kind is not BlockKind.FOOTNOTE]
     parts = reading_order([(piece, box.turned(turn)) for piece in blocks for box in piece.parts])
     running, agreed = _agreed_order([piece for piece in dict.fromkeys(parts) if not piece.block.floating])
-    ordered = _sidebars_last(running)
+    ordered = list(_sidebars_last(running))
     floats: dict[Float, list[Piece]] = defaultdict(list)
     for piece in blocks:
         if piece.block.floating:

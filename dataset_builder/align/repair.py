@@ -226,8 +226,6 @@ class _Repair:
             return None if expected or harmless else Reason.TABLE_DIFFERS
         if self.mode is Mode.HEADING and end - first > _MOST_UNSOURCED / 2 and not expected:
             return Reason.TEXT_DIFFERS
-        if self.mode is Mode.CODE and self.evidence.opens_caption(self.printed.text_of(self.glyphs[first:end])):
-            return Reason.NOT_IN_SOURCE
         unprinted = int(np.count_nonzero(~self.spelling.generated[start:stop]))
         if not loose and (unprinted > _MOST_UNPRINTED or end - first > _MOST_UNSOURCED * (4 if expected else 1)):
             return Reason.TEXT_DIFFERS

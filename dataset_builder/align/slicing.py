@@ -54,6 +54,12 @@ def slice_unit(unit: Unit, glyphs: Indices, evidence: Evidence) -> tuple[list[Pi
         pieces.append(
             Piece(block, part.page, lines, unit, part.copied, part.reworded, index > 0, index < len(slices) - 1)
         )
+    if isinstance(unit.block, Listing):
+        # A caption that the source lacks must not pass for a line of its listing.
+        for line in (pieces[0].lines[0], pieces[-1].lines[-1]):
+            own = glyphs_of([line])
+            if evidence.opens_caption(evidence.printed.text_of(own)) and evidence.printed.key_of(line) not in unit.key:
+                faults.append(Fault(line.page, Reason.NOT_IN_SOURCE, glyphs=own))
     if any(a.page >= b.page for a, b in pairwise(pieces)):
         faults += [Fault(piece.page, Reason.ORDER_UNCLEAR, glyphs=glyphs_of(piece.lines)) for piece in pieces]
     return pieces, faults
@@ -144,7 +150,7 @@ def _readings(block: Equation, glyphs: Indices, evidence: Evidence) -> Iterator[
     shown = "".join(printed.key[glyph] for glyph in glyphs.tolist())
     left, right = printed.left[glyphs], printed.right[glyphs]
     opens = [0, *(printed.spaced[glyphs[1:]].nonzero()[0] + 1).tolist(), len(glyphs)]
-    own = fold(block.tag or "")
+    own, surely_numbered = fold(block.tag or ""), False
     for index, start in enumerate(opens):
         for stop in opens[index + 1 : index + 4]:
             word = shown[start:stop]
@@ -159,5 +165,7 @@ def _readings(block: Equation, glyphs: Indices, evidence: Evidence) -> Iterator[
             at_edge = len(rest) and (right[stop - 1] >= right[rest].max() - 1 or left[start] <= left[rest].min() + 1)
             if at_edge or len(line) == len(word):
                 tag = block.tag if word[1:-1] == own else "".join(characters_of(glyphs[start + 1 : stop - 1], evidence))
+                surely_numbered = surely_numbered or bool(at_edge and len(line) == len(word) and block.tag)
                 yield glyphs[rest], tag
-    yield glyphs, None
+    if not surely_numbered:
+        yield glyphs, None

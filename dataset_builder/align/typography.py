@@ -61,16 +61,15 @@ def match_spaces(draft: Draft, source_of: Indices) -> None:
     gap = (printed.left[glyphs[1:]] - printed.right[glyphs[:-1]]) / printed.size[glyphs[1:]]
     written = np.zeros(len(glyphs), bool)
     written[[position for position, text in draft.gaps.items() if text and position < len(glyphs)]] = True
-    doubt = np.where(
-        written[1:], ~printed.spaced[glyphs[1:]] & (np.abs(gap) < 0.04), printed.spaced[glyphs[1:]] & (gap > 0.14)
-    )
+    doubt = np.where(written[1:], np.abs(gap) < 0.12, printed.spaced[glyphs[1:]] & (gap > 0.14))
     positions = (doubt & (source_of[1:] >= 0) & (source_of[:-1] >= 0)).nonzero()[0] + 1
     if len(positions) > max(len(glyphs) / 4, 2):
         return  # letter-spaced
     for position in sorted(set(positions.tolist()) - draft.filled):
         if written[position]:
             pair = draft.texts[position - 1 : position + 1]
-            if all(pair) and not "".join(pair).isalpha():
+            tight = abs(gap[position - 1]) < 0.04 and not printed.spaced[glyphs[position]]
+            if all(pair) and not "".join(pair).isalpha() and (tight or pair[1] in ".,;:)]"):
                 draft.gaps[position] = ""
         elif not draft.texts[position - 1] or (draft.texts[position] in ".,;:)]" and gap[position - 1] < 0.25):
             continue
