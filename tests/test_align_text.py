@@ -235,3 +235,12 @@ def test_a_line_set_as_outlines_rejects_its_page():
     page = Page().paragraph(A).skip(-10)
     page.draw(" ".join(f"{x} {792 - page.y} 1 7 re f" for x in range(72, 200, 3))).skip(30).paragraph(B)
     assert outcomes([A, B], page) == [Reason.NOT_IN_SOURCE]
+
+
+def test_a_label_is_not_taken_for_the_unprinted_end_of_the_last_reference():
+    titles = [prose(seed, 10) for seed in ("x", "y")]
+    source = [ListItem("*", (Text(f"{title} 2001. PMID 12342."),), part=Part.REFERENCES) for title in titles]
+    page = Page().paragraph(A)
+    for number, title in enumerate(titles, 1):
+        page.put(72, page.y, f"{number}.").line(f"{title} 2001.", x=100)
+    assert outcomes([A, *source], page) == [f"{A}\n\n* 1. {titles[0]} 2001.\n\n* 2. {titles[1]} 2001."]

@@ -121,3 +121,10 @@ def test_a_fonts_name_gives_its_style(name, style):
 def test_tex_fonts_without_a_unicode_map_are_read_by_position():
     assert "hxk1".translate(describe_font("CMSY10", -14).meanings) == "⟨§‖∞"
     assert "x\x0f`".translate(describe_font("CMMI10", -14).meanings) == "xϵℓ"
+
+
+@pytest.mark.parametrize(("ground", "label"), [(0.96, A), (0.2, f"{A}\n\nOpen access")])
+def test_white_text_counts_only_on_a_dark_ground(ground, label):
+    page = Page().paragraph(A).draw(f"q {ground} g 72 450 80 30 re f 1 g").put(80, 330, "Open access").draw("Q")
+    [result] = build_pages(parse(A), pdf_of(page), "paper.pdf")
+    assert (result.reason, result.markdown) == (None, label)

@@ -21,7 +21,7 @@ _WORD_REACH = 40
 def _spelled(code: int) -> str:
     if 0xFB00 <= code <= 0xFB06:
         return unicodedata.normalize("NFKC", chr(code))
-    return {0: "", ord("∗"): "*", 0x2010: "-", 0x2011: "-"}.get(code, chr(code))
+    return {0: "", ord("∗"): "*", ord("˜"): "~", 0x2010: "-", 0x2011: "-"}.get(code, chr(code))
 
 
 def characters_of(glyphs: Indices, evidence: Evidence) -> list[str]:
@@ -75,10 +75,10 @@ def line_joint(last: int, first: int, evidence: Evidence) -> str:
             return ""
         if tail in ("and", "or", "und", "oder") and len(head) > 3:
             return "- "
-        compound = f"{head}-{tail}" in words or (min(len(head), len(tail)) > 3 and head in words and tail in words)
+        compound = f"{head}-{tail}" in words or (min(len(head), len(tail) - 1) > 2 and head in words and tail in words)
         new_word = not after[:1].islower() and not (before.isupper() and after.isupper())
         return "-" if in_address or compound or new_word else ""
-    if len(before) > 1 and before[-1] in "-–—/":
+    if (len(before) > 1 and before[-1] in "-–—/") or (before.endswith("10.") and re.match(r"\d{4,}/", after)):
         return ""
     fills_line = last + 1 - len(fold(before)) <= printed.line_at(last).start
     if in_address or (fills_line and "/" in before and after[:1] not in "(["):

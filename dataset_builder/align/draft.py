@@ -78,7 +78,9 @@ class Draft:
         if self.breaks_line(position):
             self.gaps[position] = line_joint(last, glyph, self.evidence)
         else:
-            spaced = printed.spaced[glyph] and printed.key[glyph] != ","
+            # The gap after a mark, an icon or an italic letter is no space.
+            gap = (printed.left[glyph] - printed.right[last]) / printed.size[glyph]
+            spaced = printed.spaced[glyph] and printed.key[glyph] != "," and (printed.key[glyph] != "." or gap > 0.2)
             self.gaps[position] = "_" if printed.underscored[glyph] else " " if spaced else ""
 
     def breaks_line(self, position: int) -> bool:

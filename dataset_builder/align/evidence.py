@@ -14,10 +14,10 @@ from dataset_builder.align.units import content_of, key_of, visible_text
 from dataset_builder.document import Document, Paragraph, Part, Style, Text
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
-from dataset_builder.pdf.lines import Line
+from dataset_builder.pdf.lines import Line, decode
 from dataset_builder.pdf.printed import Print
 
-WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
+_WORD = re.compile(r"\b[^\W\d_]+(?:[-‐][^\W\d_]+)*\b")
 _CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
 _TEXT_FONT_LETTERS = 12
 
@@ -82,11 +82,16 @@ class Evidence:
 
     @cached_property
     def words(self) -> set[str]:
-        """The source's words, folded. A hyphenated compound is there whole, and pair by pair."""
+        """The words of the source and the unbroken words of the print, folded. A compound is there pair by pair too."""
+        printed = self.printed
+        broken = printed.hyphen | np.roll(printed.hyphen, 1)
+        # A digit spoils each half of a word that a line break cuts.
+        codes = np.where(broken, ord("0"), printed.key_codes())
+        shown = decode(np.insert(codes, printed.spaced.nonzero()[0], ord(" ")))
         text = " ".join(plain_text(content_of(block)) for block in self._document.blocks)
-        words = {fold(word) for word in set(WORD.findall(text))}
-        for parts in [word.split("-") for word in words if word.count("-") > 1]:
-            words.update(map("-".join, pairwise(parts)))
+        words = {fold(word) for word in set(_WORD.findall(" ".join(set(f"{text} {shown}".split()))))}
+        for parts in [word.split("-") for word in words if "-" in word]:
+            words.update(parts, map("-".join, pairwise(parts)))
         return words
 
 

@@ -81,7 +81,10 @@ def _grow(placement: Placement, unit: Unit, stretch: Stretch, limit: int, *, for
         gain = trial - matched
         if printed.line_at(line.start) is last:
             accepted = len(key) <= rest + 8 or gain >= 0.75 * len(key)
-        elif len(key) < _LONG and LCSseq.similarity(own_words[matched : matched + 40], key) < min(len(key), 3):
+        elif len(key) < _LONG and (
+            LCSseq.similarity(own_words[matched : matched + 40], key) < min(len(key), 3)
+            or (forward and _leads_another(placement, unit, line))
+        ):
             accepted = False
         elif _adjacent(last, line):
             accepted = gain >= 0.7 * len(key)
@@ -118,6 +121,15 @@ def _lines_beyond(placement: Placement, unit: Unit, edge: int, *, forward: bool)
     return (
         placement.free_lines(edge + 1, edge + 1 + reach) if forward else placement.free_lines(edge - reach, edge)[::-1]
     )
+
+
+def _leads_another(placement: Placement, unit: Unit, line: Line) -> bool:
+    """Whether a line is the marker or the label of the next unit."""
+    if line.stop == len(placement.owner):
+        return False
+    following = placement.printed.line_at(line.stop)
+    owners = placement.owner[line.stop : following.stop]
+    return abs(following.base - line.base) < 1 and bool(((owners > FREE) & (owners != unit.number)).any())
 
 
 def _adjacent(one: Line, other: Line) -> bool:

@@ -1,28 +1,34 @@
-"""Give the lines that no unit claimed to the block that the layout joins them to, or group them into paragraphs."""
+"""Join the rows that no unit claimed to the paragraphs that they continue, or make paragraphs of them."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise, starmap
-
-import numpy as np
+from itertools import islice, pairwise, starmap
 
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import FREE, Placement
+from dataset_builder.align.strays import attach_strays
 from dataset_builder.align.units import Unit
-from dataset_builder.document import Equation, Footnote, Heading, Listing, Style, Table
-from dataset_builder.folding import UNKNOWN
+from dataset_builder.document import Footnote, Heading, Part, Style
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print, glyphs_of
 
-TAG = re.compile(r"[(\[]([a-z]{0,4}[.-]?\d[\w.'-]{0,7}|[*†‡]{1,3}|[ivx]{1,4})[)\]]")
-"""An equation's number, as a key."""
 _LABEL = re.compile(r"\[\w[\w+]{0,9}\]|\d{1,3}\.(?!\d)")
+_UNFINISHED = re.compile(r"(?:[,;]| [a-z]{2,3})$")
+"""A row that ends in a comma or a little word goes on, however short it is."""
+_ENTRY_START = re.compile(r"\[|\d{1,3}(?:\.? |[^\W\d])|(?:[a-z]{2,3} ){0,2}[^\W\da-z]")
+_MID_SENTENCE = re.compile(r"[a-z]{2,} ")
 _FIELD = re.compile(r"[A-Z][a-z]+(?: \w+)?: ")
+_BIBLIOGRAPHY_TITLE = re.compile(
+    r"(?:[\divx]{1,4}\.?|notesand|список)?"
+    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]|参考文献)"
+    r"(?:andnotes|cited|citada|verzeichnis|bibliograficas)?[.:]?"
+)
+"""As a key."""
 _YEAR = re.compile(r"(?:1[6-9]|20)\d\d")
 
 
@@ -53,105 +59,47 @@ class Leftover:
         return [line for row in self.rows for line in row.lines]
 
 
+def is_whole_entry(key: str) -> bool:
+    """Whether text has what a reference has, and a piece cut from one in error would lack."""
+    return bool(_LABEL.match(key) or (_YEAR.search(key) and len(key) > 15) or "http" in key)
+
+
+@dataclass(slots=True)
+class _Bibliography:
+    """What the rows so far say about a list of references, which goes on over columns and pages."""
+
+    open: bool = False
+    last: Unit | Leftover | None = None
+
+    def see(self, holder: Unit | Leftover, key: str) -> None:
+        if holder.reference if isinstance(holder, Leftover) else holder.is_reference:
+            self.open, self.last = True, holder
+        elif _BIBLIOGRAPHY_TITLE.fullmatch(key):
+            self.open, self.last = True, None
+        elif isinstance(holder, Unit) and isinstance(holder.flow, Part):
+            self.open, self.last = False, None
+
+
 def gather_leftovers(placement: Placement, evidence: Evidence) -> list[Leftover]:
     leftovers: list[Leftover] = []
-    last_reference: Unit | Leftover | None = None
+    bibliography = _Bibliography()
     for page in range(len(placement.printed.pages)):
         if placement.free_on(page, page):
-            _attach_beside(placement, page)
-        if not placement.free_on(page, page):
-            units = (placement.unit_of(line) for line in reversed(placement.lines_on(page)))
-            last_reference = next((unit for unit in units if unit and unit.is_reference), None)
-            continue
-        for stack in _stacks(list(_rows(placement, page))):
-            if all(row.first_unit for row in stack):
-                units = (row.last_unit for row in reversed(stack))
-                last_reference = next((unit for unit in units if unit and unit.is_reference), last_reference)
-            else:
-                last_reference = _Stack(placement, evidence, stack).settle(leftovers, last_reference)
+            attach_strays(placement, page)
+        rows = _rows(placement, page) if placement.free_on(page, page) else _last_rows(placement, page)
+        for stack in _stacks(placement.printed, rows):
+            if not all(row.first_unit for row in stack):
+                leftovers += _Stack(placement, evidence, stack, bibliography).settle()
+            elif unit := stack[-1].last_unit:
+                bibliography.see(unit, unit.key)
     return leftovers
 
 
-def _attach_beside(placement: Placement, page: int) -> None:
-    """Markers, numbers, punctuation and pieces of formulas belong to the text on their own level."""
-    lines = placement.lines_on(page)
-    _attach_enclosed(placement, lines)
-    for step in (1, -1):
-        ordered = lines[::step]
-        for index, (held, line) in enumerate(pairwise(ordered), 1):
-            unit = placement.unit_of(held)
-            if not unit or placement.unit_of(line) or not _beside(placement, unit, held, line):
-                continue
-            rival = ordered[index + 1] if step > 0 and index + 1 < len(ordered) else None
-            if rival and (other := placement.unit_of(rival)) and other is not unit:
-                nearer = line.frame.distance(rival.frame) < line.frame.distance(held.frame) - 0.1 * line.size
-                if (
-                    nearer
-                    and not TAG.fullmatch(placement.printed.key_of(line))
-                    and _beside(placement, other, rival, line)
-                ):
-                    continue
-            placement.give(unit.number, line.start, line.stop)
-    for line in lines:
-        if not placement.unit_of(line):
-            _attach_to_nearest(placement, line, lines)
-
-
-def _attach_enclosed(placement: Placement, lines: list[Line]) -> None:
-    """Short lines that are drawn amid a block's lines, and lie amid them, are scraps of its formulas."""
-    held = [(index, unit) for index, line in enumerate(lines) if (unit := placement.unit_of(line))]
-    for (first, unit), (last, other) in pairwise(held):
-        if unit is other and last > first + 1 and not isinstance(unit.block, Table):
-            area = union((lines[first].frame, lines[last].frame))
-            for line in lines[first + 1 : last]:
-                if len(line) < 12 and area.height < 8 * lines[first].size and area.gap_y(line.frame) < line.size:
-                    placement.give(unit.number, line.start, line.stop)
-
-
-def _beside(placement: Placement, unit: Unit, held: Line, line: Line) -> bool:
-    if isinstance(unit.block, Table) or held.turn != line.turn:
-        return False
-    gap_x, gap_y = held.frame.gap_x(line.frame), held.frame.gap_y(line.frame)
-    em = min(held.size, line.size)
-    if isinstance(unit.block, Equation):
-        if set(placement.printed.key_of(line)) == {UNKNOWN}:
-            return max(gap_x, gap_y) < 6 * em  # a piece of a tall delimiter
-        wordy = sum(map(str.isalpha, placement.printed.key_of(line))) > 12
-        return gap_y < (-0.3 if wordy else 1.0) * em and gap_x < 40 * em
-    if isinstance(unit.block, Listing) and unit.block.floating and len(line) < 30 and max(gap_x, gap_y) < 0.6 * em:
-        return True
-    if (
-        unit.has_maths
-        and len(line) <= 8
-        and line.size < 0.85 * max(held.size, line.size)
-        and max(gap_x, gap_y) < 0.5 * em
-    ):
-        return True  # the limit of a sum
-    return gap_y < -0.3 * em and gap_x < (40 if isinstance(unit.block, Listing) or len(line) < 3 else 4) * em
-
-
-def _attach_to_nearest(placement: Placement, line: Line, lines: list[Line]) -> None:
-    """Some PDFs draw equation numbers, bullets and odd symbols apart from the text that they belong to."""
-    tag = bool(TAG.fullmatch(placement.printed.key_of(line)))
-    if len(line) > 6 and not tag:
-        return
-    options = []
-    for other in lines:
-        if other.turn == line.turn and other.frame.gap_y(line.frame) < 0 and (unit := placement.unit_of(other)):
-            gap = other.frame.gap_x(line.frame) / line.size
-            if isinstance(unit.block, Equation):
-                reach = 40.0 if tag else 1.0
-            elif isinstance(unit.block, Table) or abs(other.base - line.base) > 0.6 * other.size:
-                continue
-            else:
-                opens = other.start <= unit.stretches[0].first < other.stop and line.frame.left < other.frame.left
-                reach = 2.5 if opens else 0.5
-            if gap < reach:
-                options.append((gap, other.start, other, unit))
-    if options:
-        *_, other, unit = min(options, key=lambda option: option[:2])
-        earlier = np.count_nonzero(placement.printed.left[other.start : other.stop] < line.frame.left)
-        placement.splice(unit, line, other.start + int(earlier))
+def _last_rows(placement: Placement, page: int) -> list[TextRow]:
+    """Of a page with nothing left over, only the end of the running text matters."""
+    held = ((line, placement.unit_of(line)) for line in reversed(placement.lines_on(page)))
+    running = (TextRow([line], unit, unit) for line, unit in held if unit and isinstance(unit.flow, Part))
+    return list(islice(running, 1))
 
 
 def _rows(placement: Placement, page: int) -> Iterator[TextRow]:
@@ -169,14 +117,16 @@ def _same_row(placement: Placement, last: Line, line: Line) -> bool:
     return bool(alike and level and -line.size < line.frame.left - last.frame.right < 5 * line.size)
 
 
-def _stacks(rows: list[TextRow]) -> Iterator[list[TextRow]]:
-    """Rows of one size, each close under the last."""
+def _stacks(printed: Print, rows: Iterable[TextRow]) -> Iterator[list[TextRow]]:
+    """Rows of one size, each close under the last. The title of a bibliography stands alone."""
     stack: list[TextRow] = []
     for row in rows:
         if stack:
             above, line = stack[-1].main, row.main
             under = above.turn == line.turn and 0.7 * line.size < line.base - above.base < 2.9 * line.size
-            if not (under and abs(above.size - line.size) < 0.06 * line.size and stack[-1].frame.gap_x(row.frame) < 0):
+            alike = abs(above.size - line.size) < 0.06 * line.size and stack[-1].frame.gap_x(row.frame) < 0
+            titled = any(_is_bibliography_title(printed, one) for one in (stack[-1], row))
+            if titled or not (under and alike):
                 yield stack
                 stack = []
         stack.append(row)
@@ -184,16 +134,27 @@ def _stacks(rows: list[TextRow]) -> Iterator[list[TextRow]]:
         yield stack
 
 
+def _is_bibliography_title(printed: Print, row: TextRow) -> bool:
+    line = row.main
+    return (
+        len(line) < 30
+        and bool(_BIBLIOGRAPHY_TITLE.fullmatch(printed.key_of(line)))
+        and printed.text_of(glyphs_of([line]))[0].isupper()
+    )
+
+
 class _Stack:
-    def __init__(self, placement: Placement, evidence: Evidence, rows: list[TextRow]) -> None:
-        self.evidence = evidence
+    def __init__(
+        self, placement: Placement, evidence: Evidence, rows: list[TextRow], bibliography: _Bibliography
+    ) -> None:
+        self.evidence, self.bibliography = evidence, bibliography
         self.placement, self.printed, self.rows = placement, placement.printed, rows
         self.em = rows[0].main.size
         self.frame = union(row.frame for row in rows)
         self.leading = min((b.main.base - a.main.base for a, b in pairwise(rows)), default=0.0)
         centres = [row.frame.centre_x for row in rows]
         lefts, rights = [row.frame.left for row in rows], [row.frame.right for row in rows]
-        ragged_left = len({round(left / 2) for left in lefts}) > max(3, len(rows) / 2)
+        ragged_left = len(rows) > 3 and 2 * Counter(round(left) for left in lefts).most_common(1)[0][1] < len(rows)
         self.centred = max(centres) - min(centres) < 0.5 * self.em or (
             ragged_left and max(rights) - min(rights) < 0.5 * self.em
         )
@@ -222,36 +183,40 @@ class _Stack:
         printed, unit = self.printed, above.last_unit or row.first_unit
         if above.last_unit and row.first_unit:
             return above.last_unit is row.first_unit
-        if unit and not unit.is_prose:
+        other_font = printed.font[above.main.start] != printed.font[row.main.start]
+        if unit and (not unit.is_prose or (isinstance(unit.block, Heading) and other_font)):
             return False
-        last, first = above.lines[-1].stop - 1, row.lines[0].start
-        if unit and isinstance(unit.block, Heading) and printed.font[above.main.start] != printed.font[row.main.start]:
-            return False
-        if self.hang is not None and (row.frame.left < self.hang - 0.5 * self.em or self.references):
-            return row.frame.left > self.hang - 0.5 * self.em
+        if self.hang is not None and (self.references or not self._hangs(row)):
+            return self._hangs(row)
         if self._is_spaced(above, row):
             return False
         if self.references and self.spaced_entries:
             return True
-        if not self._is_full(above, row):
+        unfinished = not unit and _UNFINISHED.search(printed.text_of(glyphs_of(above.lines)))
+        if not (unfinished or self._is_full(above, row)):
             return False
-        if printed.hyphen[last]:
+        last = above.lines[-1].stop - 1
+        if printed.hyphen[last] or (not unit and _MID_SENTENCE.match(printed.text_of(glyphs_of(row.lines[:1])))):
             return True
-        opens_bold = printed.fonts[printed.font[first]].style & ~printed.fonts[printed.font[last]].style & Style.BOLD
-        if ((opens_bold or printed.shift[first] > 0) and printed.key[last] not in ",;") or printed.key[
-            first
-        ] in "*†‡§¶©":
-            return False
-        if unit and unit.is_caption and self.evidence.opens_caption(printed.text_of(glyphs_of(row.lines[:1]))):
-            return False
-        if all(_FIELD.match(printed.text_of(glyphs_of(other.lines[:1]))) for other in (above, row)):
-            return False
-        if _LABEL.match(printed.key_of(row.lines[0])) and printed.key[last] == "." and self.references:
-            return False
-        return (
-            self.centred
-            or row.frame.left < above.frame.left + 0.6 * self.em
-            or (above_opens and printed.key[last] != ".")
+        flush = self.centred or row.frame.left < above.frame.left + 0.6 * self.em
+        return (flush or (above_opens and printed.key[last] != ".")) and not self._opens_anew(above, row, unit)
+
+    def _hangs(self, row: TextRow) -> bool:
+        return self.hang is not None and row.frame.left > self.hang - 0.5 * self.em
+
+    def _opens_anew(self, above: TextRow, row: TextRow, unit: Unit | None) -> bool:
+        """Whether a row starts as only a paragraph does: with a mark, a label or a bold lead-in."""
+        printed, last, first = self.printed, above.lines[-1].stop - 1, row.lines[0].start
+        text_above, text = (printed.text_of(glyphs_of(other.lines[:1])) for other in (above, row))
+        styles = self.evidence.font_styles
+        bold = styles[printed.font[first]] & ~styles[printed.font[last]] & Style.BOLD
+        lead_in = bold and not text[0].islower() and not _UNFINISHED.search(text_above)
+        return bool(
+            ((lead_in or printed.shift[first] > 0) and printed.key[last] not in ",;")
+            or printed.key[first] in "*†‡§¶©"
+            or (unit and unit.is_caption and self.evidence.opens_caption(text))
+            or (_FIELD.match(text_above) and _FIELD.match(text))
+            or (self.references and printed.key[last] == "." and _LABEL.match(printed.key_of(row.lines[0])))
         )
 
     def _lists_references(self) -> bool:
@@ -260,18 +225,28 @@ class _Stack:
         if any(row.first_unit and not isinstance(row.first_unit.block, Heading | Footnote) for row in self.rows):
             return False
         keys = ["".join(map(self.printed.key_of, row.lines)) for row in self.rows]
+        dated = sum(bool(_YEAR.search(key)) for key in keys)
+        if dated and self.bibliography.open and self._is_like_last_entry():
+            return True
         if self.hang is None:
             starts = [row.lines[0].start for row in self.rows]
             raised = sum(self.printed.shift[start] > 0 and self.printed.key[start].isdigit() for start in starts)
             # A few raised numbers are more likely footnotes.
             entries = sum(bool(_LABEL.match(key)) for key in keys) + (raised if raised > 4 else 0)
         else:
-            entries = sum(row.frame.left < self.hang - 0.5 * self.em for row in self.rows)
-        dated = sum(bool(_YEAR.search(key)) for key in keys)
+            entries = sum(not self._hangs(row) for row in self.rows)
         return self.rows[0].main.page > 0 and entries > 0 and 2 * dated >= entries
 
-    def settle(self, leftovers: list[Leftover], last_reference: Unit | Leftover | None) -> Unit | Leftover | None:
-        """Hand out the free rows. Returns the last reference so far, which the next column may continue."""
+    def _is_like_last_entry(self) -> bool:
+        """Dates and licences may follow the references, but they are seldom set as the references are."""
+        last = self.bibliography.last
+        if not isinstance(last, Leftover):
+            return last is None
+        same_size = abs(last.rows[-1].main.size - self.em) < 0.03 * self.em
+        return same_size and not _FIELD.match(self.printed.text_of(glyphs_of(self.rows[0].lines[:1])))
+
+    def settle(self) -> Iterator[Leftover]:
+        """Hand out the free rows, and yield the new paragraphs."""
         groups = [[self.rows[0]]]
         for above, row in pairwise(self.rows):
             if self._continues(above, row, above_opens=len(groups[-1]) == 1):
@@ -279,29 +254,29 @@ class _Stack:
             else:
                 groups.append([row])
         for group in groups:
+            key = "".join(self.printed.key_of(line) for row in group for line in row.lines)
             holder: Unit | Leftover | None = next((row.first_unit for row in group if row.first_unit), None)
-            carried = self.references and self.hang is not None and group[0].frame.left > self.hang - 0.5 * self.em
-            if holder is None and carried and last_reference:
-                holder = last_reference
+            if holder is None and self.references and self._carries_on(group[0]):
+                holder = self.bibliography.last
             if holder is None:
-                holder = Leftover([], self.references and not self._is_title(group))
-                leftovers.append(holder)
-            for free, rows in groupby(group, key=lambda row: row.first_unit is None):
-                for row in rows:
-                    if not free:
-                        holder = row.last_unit
-                    elif isinstance(holder, Leftover):
-                        holder.rows.append(row)
-                    elif holder:
-                        for line in row.lines:
-                            self.placement.give(holder.number, line.start, line.stop)
-            if holder and (holder.reference if isinstance(holder, Leftover) else holder.is_reference):
-                last_reference = holder
-        return last_reference
+                holder = Leftover([], self.references)
+                yield holder
+            for row in group:
+                if row.last_unit:
+                    holder = row.last_unit
+                elif isinstance(holder, Leftover):
+                    holder.rows.append(row)
+                else:
+                    for line in row.lines:
+                        self.placement.give(holder.number, line.start, line.stop)
+            self.bibliography.see(holder, key)
 
-    def _is_title(self, group: list[TextRow]) -> bool:
-        key = "".join(map(self.printed.key_of, group[0].lines))
-        return group[0] is self.rows[0] and len(group) == 1 and len(key) < 30 and not _YEAR.search(key)
+    def _carries_on(self, row: TextRow) -> bool:
+        """Whether a row that opens a column is the rest of the last reference."""
+        if self.hang is not None:
+            return self._hangs(row)
+        text = self.printed.text_of(glyphs_of(row.lines[:1]))
+        return row is self.rows[0] and not _ENTRY_START.match(text)
 
 
 def _first_word_width(printed: Print, line: Line) -> float:

@@ -12,10 +12,10 @@ import numpy as np
 from dataset_builder.align.copying import characters_of
 from dataset_builder.align.draft import Slice
 from dataset_builder.align.evidence import Evidence
-from dataset_builder.align.leftovers import TAG
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
 from dataset_builder.align.repair import Mode, reconcile
+from dataset_builder.align.strays import TAG
 from dataset_builder.align.symbols import prints_formula
 from dataset_builder.align.units import Unit, content_of
 from dataset_builder.document import (

@@ -31,7 +31,10 @@ def match_forms(draft: Draft, spelling: Spelling, source_of: Indices, *, any_cas
     for position, (text, character) in enumerate(zip(draft.texts, shown, strict=True)):
         if text == character or source_of[position] < 0 or not text or draft.styles[position] & Style.CODE:
             continue
-        if character in _TYPOGRAPHIC.get(text, ""):
+        plain_dash = (
+            character == "-" and text in "–—" and printed.font[draft.glyphs[position]] in draft.evidence.text_fonts
+        )
+        if plain_dash or character in _TYPOGRAPHIC.get(text, ""):
             draft.texts[position] = character
         elif character in _DOUBLE_QUOTES and position + 1 < len(shown):
             draft.texts[position : position + 2] = character, ""

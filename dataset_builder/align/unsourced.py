@@ -10,7 +10,7 @@ from itertools import pairwise, zip_longest
 from dataset_builder.align.draft import EMPHASIS, Draft
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.figures import PANEL_CAPTION
-from dataset_builder.align.leftovers import Leftover
+from dataset_builder.align.leftovers import Leftover, is_whole_entry
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
 from dataset_builder.align.symbols import looks_like_maths, may_be_maths
@@ -26,7 +26,7 @@ from dataset_builder.document import (
     Style,
     Table,
 )
-from dataset_builder.folding import UNKNOWN
+from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import tidy
 from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.lines import Line
@@ -34,7 +34,6 @@ from dataset_builder.pdf.printed import Indices, glyphs_of
 from dataset_builder.results import Reason
 
 _BULLETS = "•◦▪■●‣⁃"
-_LARGEST_BADGE = 120
 _MOST_ON_A_PAGE = 200
 
 
@@ -65,7 +64,7 @@ class Unsourced:
         for leftover, following in zip_longest(leftovers, leftovers[1:]):
             front = leftover.rows[0].main.page < self.front_pages
             glyphs = self._without_icons(glyphs_of(leftover.lines)) if front else glyphs_of(leftover.lines)
-            if not len(glyphs) or (front and self._in_badge(leftover)):
+            if not len(glyphs):
                 continue
             pieces, sound = self._copy(leftover, glyphs, heads_references=bool(following and following.reference))
             reason = self._objection(leftover, pieces[0], glyphs, front=front) or (
@@ -73,18 +72,13 @@ class Unsourced:
             )
             yield from (Fault(piece.page, reason, glyphs=glyphs_of(piece.lines)) for piece in pieces if reason)
             added += pieces
+        # A stray number or two is part of a title page. More are a table or a diagram that the source lacks.
+        scraps = [piece for piece in added if not any(map(str.isalpha, self._text(piece.lines)))]
+        for page, count in Counter(piece.page for piece in scraps).items():
+            lines = [line for piece in scraps if piece.page == page for line in piece.lines]
+            yield from [Fault(page, Reason.NOT_IN_SOURCE, glyphs=glyphs_of(lines))] if count > 2 else ()
         for piece in added:
             self.pieces[piece.page].append(piece)
-
-    def _in_badge(self, leftover: Leftover) -> bool:
-        """Whether a small drawing surrounds it, which makes it text inside a picture."""
-        box = union(line.box for line in leftover.lines)
-        if max(box.width, box.height) > _LARGEST_BADGE:
-            return False
-        graphics, far = self.printed.pages[leftover.lines[0].page].graphics, box.grown(14)
-        sides = (box._replace(left=far.left, right=box.left), box._replace(left=box.right, right=far.right))
-        ends = (box._replace(top=far.top, bottom=box.top), box._replace(top=box.bottom, bottom=far.bottom))
-        return all(map(graphics.drawn_in, (*sides, *ends)))
 
     def _without_icons(self, glyphs: Indices) -> Indices:
         """A byline is dotted with envelopes and identity badges, set as glyphs without a code."""
@@ -177,7 +171,7 @@ class Unsourced:
         ):
             return Reason.NOT_IN_SOURCE
         if leftover.reference:
-            return None
+            return None if is_whole_entry(fold(text)) or re.match(r"\d+\s*\D", text) else Reason.NOT_IN_SOURCE
         if PANEL_CAPTION.match(text) and piece.block.floating:
             return Reason.NOT_IN_SOURCE
         styles = self.evidence.font_styles[self.printed.font[glyphs]]

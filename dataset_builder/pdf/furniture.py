@@ -38,21 +38,17 @@ def find_furniture(printed: Print) -> list[Line]:
 
 
 def _first_page_running(lines: list[Line], later: list[Line], area: Rect | None) -> Iterator[Line]:
-    """The first page words its head and foot differently, but sets them where the other pages do."""
+    """The first page words its head and foot differently, but sets them where the other pages do, each on its own."""
     running = [line for line in later if line.page < 4 and len(line) > 3 and not line.turn]
-    for line in lines if area else ():
-        frame = line.frame
+    for line in lines:
+        if line.turn or not area or line.frame.gap_y(area) <= 0:
+            continue
         level = any(
             abs(line.base - other.base) < 1.3 * other.size and line.size < 1.3 * other.size for other in running
         )
-        if level and area and frame.gap_y(area) > 0 and not line.turn:
-            inward = [
-                other
-                for other in lines
-                if abs(other.frame.centre_y - area.centre_y) < abs(frame.centre_y - area.centre_y) - 3
-            ]
-            if all(other.frame.gap_y(frame) > 0.8 * line.size or other.frame.gap_x(frame) > 0 for other in inward):
-                yield line
+        stacked = (other for other in lines if abs(other.base - line.base) > 3 and other.frame.gap_x(line.frame) < 0)
+        if level and all(other.frame.gap_y(line.frame) > 0.8 * line.size for other in stacked):
+            yield line
 
 
 def _repeated(printed: Print, lines: list[Line]) -> set[int]:

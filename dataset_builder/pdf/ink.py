@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
 
 from dataset_builder.pdf.geometry import Rect
+from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.render import Pixels
 from dataset_builder.pdf.textlayer import Glyphs
 
 Mask = NDArray[np.bool_]
-_CONTRAST = 70
+_Value = TypeVar("_Value", bound=np.generic)
+_CONTRAST, _PALE = 70, 225
+_SMALLEST_LEGIBLE = 2.0
+"""A font size in pixels."""
 
 
 class Edges(NamedTuple):
     """Where the colour changes. Flat shading behind text has no edges, and white text on it has."""
 
+    brightness: NDArray[np.uint8]
     upright: Mask
     """From left to right only: every glyph has such edges, and a horizontal rule has none."""
     any_way: Mask
@@ -32,10 +37,21 @@ def find_edges(pixels: Pixels) -> Edges:
     np.not_equal(green[:, 1:], green[:, :-1], out=upright[:, 1:])
     np.not_equal(green[1:], green[:-1], out=any_way[1:])
     any_way |= upright
-    return Edges(upright, any_way)
+    return Edges(green, upright, any_way)
 
 
-def window(mask: Mask, rect: Rect) -> Mask:
+def is_visible(line: Line, edges: Edges, *, white: bool) -> bool:
+    """White text counts only on an even, dark ground. Elsewhere it is hidden, or part of a picture."""
+    if line.size < _SMALLEST_LEGIBLE or not window(edges.upright, line.box).any():
+        return False
+    if not white:
+        return True
+    values = window(edges.brightness, line.box)
+    ground = np.median(values)
+    return bool(ground < _PALE and (values > (ground + 255) / 2).any() and (np.abs(values - ground) < 12).mean() > 0.45)
+
+
+def window(mask: NDArray[_Value], rect: Rect) -> NDArray[_Value]:
     left, top, right, bottom = rect
     return mask[max(int(top), 0) : max(int(bottom + 1), 0), max(int(left), 0) : max(int(right + 1), 0)]
 

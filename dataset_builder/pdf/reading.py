@@ -12,7 +12,7 @@ import pypdfium2.raw as raw
 from dataset_builder.errors import PaperError
 from dataset_builder.pdf.clipping import overprinted, text_clips
 from dataset_builder.pdf.geometry import LAYOUT_DPI
-from dataset_builder.pdf.ink import Edges, Graphics, find_edges, mark_drawn_gaps, window
+from dataset_builder.pdf.ink import Edges, Graphics, find_edges, is_visible, mark_drawn_gaps
 from dataset_builder.pdf.lines import Line, find_lines, gather_strays, settle_glyphs
 from dataset_builder.pdf.printed import Page, Print, glyphs_of
 from dataset_builder.pdf.render import Pixels, render
@@ -21,8 +21,6 @@ from dataset_builder.pdf.textlayer import GLYPH, Clips, FontTable, Glyphs, read_
 MAX_PAGES = 5_000
 MAX_PAGE_AREA = 2 * 2384 * 3370
 """In square points: twice an A0 poster."""
-_SMALLEST_LEGIBLE = 2.0
-"""A font size in pixels."""
 
 
 @contextmanager
@@ -95,7 +93,8 @@ def _visible_text(
     if (order := gather_strays(glyphs, found)) is not None:
         glyphs, key = glyphs.take(order), "".join([key[glyph] for glyph in order.tolist()])
         found = find_lines(glyphs, key, index)
-    lines = [line for line in found if line.size >= _SMALLEST_LEGIBLE and window(edges.upright, line.box).any()]
+    white = glyphs["white"]
+    lines = [line for line in found if is_visible(line, edges, white=white[line.start] and white[line.stop - 1])]
     if len(lines) < len(found):
         glyphs, key = glyphs.take(glyphs_of(lines)), "".join(key[line.start : line.stop] for line in lines)
     return glyphs, key, lines

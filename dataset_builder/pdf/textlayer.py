@@ -30,6 +30,7 @@ GLYPH = np.dtype(
         ("spaced", np.bool_),  # a space or a line break comes before it
         ("drawn", np.bool_),  # something that is not in the text layer is drawn in the gap before it
         ("underscored", np.bool_),  # that gap holds a rule on the baseline, as TeX draws an underscore
+        ("white", np.bool_),
         ("hyphen", np.bool_),  # a hyphen follows it at the end of a line
     ],
     align=True,
@@ -59,6 +60,7 @@ _loose_box = _bare(raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
 _text_object = _bare(raw.FPDFText_GetTextObject, ctypes.c_size_t, _POINTER, _INT)
 _matrix = _bare(raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
 _origin = _bare(raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
+_fill_colour = _bare(raw.FPDFText_GetFillColor, _INT, _POINTER, _INT, *[_POINTER] * 4)
 _font_size = _bare(raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
 _font = _bare(raw.FPDFTextObj_GetFont, ctypes.c_size_t, _POINTER)
 
@@ -109,6 +111,7 @@ def _read(
             return reader.glyphs
         reader.read_positions()
         reader.read_fonts(table)
+        reader.read_colours()
         reader.level_hanging_glyphs(table)
         shown = reader.shown(size, clips)
         return reader.glyphs if shown.all() else reader.glyphs.take(shown.nonzero()[0])
@@ -171,6 +174,12 @@ class _Reader:
             by_width = max(2 * np.median((glyphs["right"] - glyphs["left"])[members]), 0.1)
             if not 0.4 < np.median(glyphs["size"][members]) / by_width < 4:
                 glyphs["size"][members] = by_width
+
+    def read_colours(self) -> None:
+        colours = np.zeros((len(self.firsts), 4), np.uint32)
+        channels = (_addresses(colours[:, channel:]) for channel in range(4))
+        deque(map(_fill_colour, repeat(self.handle), self.firsts, *channels), 0)
+        self.glyphs["white"] = (colours[:, :3].min(axis=1) > 245)[self.object_of]
 
     def level_hanging_glyphs(self, table: FontTable) -> None:
         """Big operators, delimiters and radical signs hang from their origin, which so is not on their line."""
