@@ -36,14 +36,22 @@ class Evidence:
         self.body_font = int(np.bincount(fonts).argmax()) if len(fonts) else 0
         self.body_size = float(np.median(printed.size[placement.anchored][::16])) if len(fonts) else 0.0
         self.font_styles = np.array([int(font.style) for font in printed.fonts], np.int32)
-        for font, votes in _emphasis_votes(placement).items():
+        self.shown_emphasis, self.absent_emphasis = np.zeros((2, len(printed.fonts)), np.int32)
+        """By font, the emphasis that its text surely has, and surely lacks. `learn_emphasis` fills them in."""
+
+    def learn_emphasis(self) -> None:
+        """Take the fonts' styles from the placed text. Many fonts' names are only serial numbers."""
+        maths = np.array([font.maths for font in self.printed.fonts])
+        plain = []
+        for font, votes in _emphasis_votes(self._placement).items():
             style, count = votes.most_common(1)[0]
-            if count >= max(3, 0.8 * votes.total()) and not printed.fonts[font].maths:
+            if count >= max(3, 0.8 * votes.total()) and not maths[font]:
                 self.font_styles[font] |= style
-        self.text_emphasis = self.font_styles & (Style.BOLD | Style.ITALIC) * ~np.array(
-            [font.maths for font in printed.fonts]
-        )
-        """By font. The slant of a maths font is no emphasis."""
+            if not style and count >= 10 and font in self.text_fonts and not self.font_styles[font]:
+                plain.append(font)
+        self.shown_emphasis[~maths] = self.font_styles[~maths] & (Style.BOLD | Style.ITALIC)
+        # A PDF without a bold or an italic font thickens or slants its plain one instead.
+        self.absent_emphasis[plain] = np.bitwise_or.reduce(self.shown_emphasis[list(self.proven_fonts)], initial=0)
 
     @property
     def printed(self) -> Print:
@@ -96,7 +104,7 @@ class Evidence:
 
 
 def _emphasis_votes(placement: Placement) -> dict[int, Counter[int]]:
-    """For each font, the emphasis that the source gives its text. Many fonts' names are only serial numbers."""
+    """For each font, the emphasis that the source gives its text."""
     votes: dict[int, Counter[int]] = defaultdict(Counter)
     printed = placement.printed
     for unit in placement.units:

@@ -81,7 +81,6 @@ class _Layout:
         self.placement, self.page, self.evidence = placement, page, evidence
         lines = placement.lines_on(page)
         self.owned = [(unit, line) for line in lines if (unit := placement.unit_of(line))]
-        self.caption_fonts = {placement.printed.font.item(line.start) for unit, line in self.owned if unit.is_caption}
         self.boxes = np.array([line.box for _, line in self.owned]).reshape(-1, 4)
         self.free = [line for line in lines if not placement.unit_of(line)]
         self.shapes = self._shapes()
@@ -214,7 +213,7 @@ class _Layout:
         printed = self.placement.printed
         if printed.key_of(line) in self.lost_captions:
             return True
-        if printed.key[line.start] == "(" and printed.font.item(line.start) in self.caption_fonts:
+        if printed.key[line.start] == "(" and printed.font.item(line.start) in self.evidence.proven_fonts:
             return bool(PANEL_CAPTION.match(printed.text_of(glyphs_of([line]))))
         return len(line) > 15 and self.evidence.opens_caption(printed.text_of(glyphs_of([line])))
 

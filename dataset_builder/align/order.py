@@ -7,7 +7,7 @@ from itertools import groupby
 
 from dataset_builder.align.notes import marks_in
 from dataset_builder.align.pieces import Piece
-from dataset_builder.document import Float, Footnote, Paragraph, Part, Picture, Table
+from dataset_builder.document import Float, Footnote, Part, Picture, Table
 from dataset_builder.folding import fold
 from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.reading_order import reading_order
@@ -90,15 +90,18 @@ def _sidebars_last(ordered: list[Piece]) -> list[Piece]:
 
 
 def _float_order(pieces: list[Piece]) -> list[Piece]:
-    """Source order, with a continued table's printed caption straight after it, and other printed lines last."""
-    ordered = sorted(
-        (piece for piece in pieces if piece.unit), key=lambda piece: piece.unit.number if piece.unit else 0
-    )
-    for piece in sorted((piece for piece in pieces if not piece.unit), key=lambda piece: piece.lines[0].start):
-        caption = isinstance(piece.block, Paragraph) and piece.block.caption
-        below = caption and ordered and piece.box.top > ordered[0].box.centre_y
-        leads = caption and not below and ordered and isinstance(ordered[0].block, Table | Picture)
-        ordered.insert(1 if leads else 0 if caption and not below else len(ordered), piece)
+    """Source order, with the lines that only the print has where they stand: its captions first among the text."""
+    numbers = {piece: piece.unit.number for piece in pieces if piece.unit}
+    ordered = sorted(numbers, key=numbers.__getitem__)
+    for piece in (piece for piece in pieces if not piece.unit):
+        turn = piece.lines[0].turn
+        top = piece.box.turned(turn).top
+        captions = [other for other in ordered if other.kind is BlockKind.CAPTION]
+        texts = [other for other in ordered if not isinstance(other.block, Table | Picture)]
+        # A table's own caption stays straight after it, wherever the other lines are.
+        movable = texts if piece.kind is BlockKind.CAPTION else [other for other in texts if other not in captions[:1]]
+        below = next((other for other in movable if other.box.turned(turn).top > top), None)
+        ordered.insert(ordered.index(below) if below else len(ordered), piece)
     return ordered
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import groupby
 
+import numpy as np
+
 from dataset_builder.align.absences import drawn_text, missing_units, unexplained_picture
 from dataset_builder.align.anchors import place_by_anchors
 from dataset_builder.align.cells import slice_table
@@ -48,13 +50,11 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
         raise PaperError("no_text_layer", f"{name}: the PDF has no text layer")
     placement = Placement(make_units(document), printed, find_furniture(printed))
     table_hints = place_by_anchors(placement)
-    shared = (placement.anchored.sum() + sum(pages.total() for pages in table_hints.values())) / max(
-        (placement.owner != FURNITURE).sum(), 1
-    )
+    matched = np.count_nonzero(placement.anchored) + sum(pages.total() for pages in table_hints.values())
+    shared = matched / (np.count_nonzero(placement.owner != FURNITURE) or 1)
     if shared < _LEAST_SHARED:
-        raise PaperError(
-            "wrong_pdf", f"{name}: only {shared:.0%} of the PDF's text is in the source; is it another paper's?"
-        )
+        message = f"{name}: only {shared:.0%} of the PDF's text is in the source; is it another paper's?"
+        raise PaperError("wrong_pdf", message)
     evidence = Evidence(document, placement)
     printed = placement.printed = recode_symbols(placement.substitutions, evidence)
     grow_units(placement)
@@ -62,6 +62,7 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     tables = place_tables(placement, table_hints)
     search_flows(evidence, placement, body=True)
     grow_out_of_turn(placement)
+    evidence.learn_emphasis()
     pictures = place_pictures(placement, evidence)
     leftovers = gather_leftovers(placement, evidence)
 

@@ -75,7 +75,7 @@ class _Repair:
         match_spaces(draft, self.source_of)
         if mode is not Mode.HEADING:
             match_scripts(draft, spelling, self.source_of)
-            match_emphasis(draft, self.source_of, exactly=mode is Mode.REFERENCE)
+            match_emphasis(draft, self.source_of)
 
     def _fault(self, reason: Reason, first: int, end: int, source: str) -> None:
         """Reject the pages of these glyphs or, if there are none, the pages on both sides of the place."""

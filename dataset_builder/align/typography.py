@@ -88,11 +88,14 @@ def _in_address(draft: Draft, position: int, written: NDArray[np.bool_]) -> bool
     return bool(draft.styles[position] & draft.styles[position - 1] & Style.CODE) or "/" in word or "@" in word
 
 
-def match_emphasis(draft: Draft, source_of: Indices, *, exactly: bool) -> None:
-    """Add the emphasis that the fonts show. With `exactly`, also drop italics from text in the block's plain font."""
+def match_emphasis(draft: Draft, source_of: Indices) -> None:
+    """Add the emphasis that the fonts show, and drop what they show to be absent."""
     styles, fonts = draft.styles, draft.evidence.printed.font[draft.glyphs]
     prose = (source_of >= 0) & (styles & (SCRIPTS | Style.CODE) == 0)
-    styles |= np.where(prose, draft.evidence.text_emphasis[fonts], 0)
+    styles |= draft.evidence.shown_emphasis[fonts] * prose
+    # A larger size marks a heading as well as bold does.
+    sizes = draft.evidence.printed.size[draft.glyphs]
+    styles &= ~(draft.evidence.absent_emphasis[fonts] * ((styles < FORMULA) & (sizes < 1.1 * sizes[len(sizes) // 2])))
     bounds = [0, *((styles[1:] != styles[:-1]).nonzero()[0] + 1).tolist(), len(styles)]
     for start, stop in pairwise(bounds) if len(bounds) > 2 else ():
         if styles[start] > EMPHASIS:
@@ -109,8 +112,6 @@ def match_emphasis(draft: Draft, source_of: Indices, *, exactly: bool) -> None:
             # Emphasis on punctuation alone cannot be seen, and is a slip of whoever made the source or the PDF.
             beside = [styles.item(at) for at in (start - 1, stop) if 0 <= at < len(styles) and styles[at] < FORMULA]
             styles[start:stop] &= reduce(or_, beside, 0)
-    if exactly and len(plain := fonts[prose & (styles == 0)]) > 10:
-        styles[prose & (fonts == np.bincount(plain).argmax())] &= ~int(Style.ITALIC)
 
 
 def match_scripts(draft: Draft, spelling: Spelling, source_of: Indices) -> None:

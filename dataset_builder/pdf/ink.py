@@ -48,7 +48,7 @@ def is_visible(line: Line, edges: Edges, *, white: bool) -> bool:
         return True
     values = window(edges.brightness, line.box)
     ground = np.median(values)
-    return bool(ground < _PALE and (values > (ground + 255) / 2).any() and (np.abs(values - ground) < 12).mean() > 0.45)
+    return bool(ground < _PALE and (values < ground - 30).mean() < 0.1 and (values > (ground + 255) / 2).mean() > 0.02)
 
 
 def window(mask: NDArray[_Value], rect: Rect) -> NDArray[_Value]:
