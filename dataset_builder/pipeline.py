@@ -9,7 +9,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 import pypdfium2 as pdfium
 
-from dataset_builder.align.anchors import unique_matches
+from dataset_builder.align.grams import unique_matches
 from dataset_builder.align.pages import AlignedPage, align
 from dataset_builder.align.units import make_units
 from dataset_builder.document import Document
@@ -118,7 +118,7 @@ def choose_pdf(document: Document, candidates: Mapping[str, bytes]) -> str:
         except PaperError as error:
             errors.append(error)
             continue
-        shared[name] = len(unique_matches(source, np.arange(len(source)), key, np.arange(len(key)))[0])
+        shared[name] = len(unique_matches(source, np.ones(len(source), bool), key, np.ones(len(key), bool))[0])
     best = max(shared, key=shared.__getitem__, default=None)
     if best is None or shared[best] < 0.1 * len(source):
         raise (

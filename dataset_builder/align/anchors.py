@@ -13,20 +13,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz.distance import Postfix, Prefix
 
+from dataset_builder.align.grams import GRAM, Positions, unique_matches
 from dataset_builder.align.placement import FREE, Placement
 from dataset_builder.align.units import Stretch, Unit
 from dataset_builder.document import Heading, Table
 from dataset_builder.pdf.printed import Indices
 
-GRAM = 16
 _STRONG = 64
 """This many matching keys in a row are no coincidence."""
 _ROUNDS = 3
 """Text that is repeated becomes unique once its other copies are placed."""
-_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 @dataclass(slots=True, eq=False)
@@ -43,35 +41,6 @@ class _Chain:
         return sum(run.stop - run.start for run in self.runs)
 
 
-def unique_matches(source: str, source_free: Indices, printed: str, printed_free: Indices) -> tuple[Indices, Indices]:
-    """The starts, in source order, of the n-grams that are unique among the free positions of both texts."""
-    source_hashes, source_starts = _grams(source, source_free)
-    printed_hashes, printed_starts = _grams(printed, printed_free)
-    hashes = np.concatenate((source_hashes, printed_hashes))
-    del source_hashes, printed_hashes
-    order = np.argsort(hashes)
-    hashes.sort()
-    same = np.concatenate(([False], hashes[1:] == hashes[:-1], [False]))
-    pairs = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])
-    low, high = np.minimum(order[pairs], order[pairs + 1]), np.maximum(order[pairs], order[pairs + 1])
-    across = (low < len(source_starts)) & (high >= len(source_starts))
-    partner = np.full(len(source_starts), -1)
-    partner[low[across]] = printed_starts[high[across] - len(source_starts)]
-    return source_starts[partner >= 0], partner[partner >= 0]
-
-
-def _grams(text: str, free: Indices) -> tuple[NDArray[np.uint64], Indices]:
-    if len(free) < GRAM:
-        return np.zeros(0, np.uint64), np.arange(0)
-    hashes = np.frombuffer(text.encode("utf-32-le"), np.uint32)[free].astype(np.uint64)
-    step = 1
-    while step < GRAM:
-        hashes = hashes[:-step] * np.uint64(pow(_MULTIPLIER, step, 2**64)) + hashes[step:]
-        step *= 2
-    unbroken = free[GRAM - 1 :] - free[: 1 - GRAM] == GRAM - 1
-    return hashes[unbroken], free[: 1 - GRAM][unbroken]
-
-
 def place_by_anchors(placement: Placement) -> dict[Unit, Counter[int]]:
     """Place what prose can be. Returns, for each table, how much of its text each page seems to print."""
     units = placement.units
@@ -81,9 +50,7 @@ def place_by_anchors(placement: Placement) -> dict[Unit, Counter[int]]:
     free[offsets[1:] - 1] = False
     table_pages: dict[Unit, Counter[int]] = defaultdict(Counter)
     for _ in range(_ROUNDS):
-        matches = unique_matches(
-            source, np.flatnonzero(free), placement.printed.key, np.flatnonzero(placement.owner == FREE)
-        )
+        matches = unique_matches(source, free, placement.printed.key, placement.owner == FREE)
         chains = list(_chains(placement, *matches, offsets))
         for chain in chains:
             if isinstance(chain.unit.block, Table):
@@ -98,7 +65,7 @@ def place_by_anchors(placement: Placement) -> dict[Unit, Counter[int]]:
     return table_pages
 
 
-def _chains(placement: Placement, starts: Indices, firsts: Indices, offsets: Indices) -> Iterator[_Chain]:
+def _chains(placement: Placement, starts: Positions, firsts: Positions, offsets: Indices) -> Iterator[_Chain]:
     if not len(starts):
         return
     printed = placement.printed

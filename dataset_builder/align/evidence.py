@@ -15,7 +15,7 @@ from dataset_builder.document import Document, Paragraph, Part, Style, Text
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
 from dataset_builder.pdf.lines import Line, decode
-from dataset_builder.pdf.printed import Print
+from dataset_builder.pdf.printed import Print, glyphs_of
 
 _WORD = re.compile(r"\b[^\W\d_]+(?:[-‐][^\W\d_]+)*\b")
 _CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
@@ -79,7 +79,9 @@ class Evidence:
 
     @cached_property
     def _caption_words(self) -> set[str]:
-        captions = (plain_text(content_of(unit.block)[:3]) for unit in self._placement.units if unit.is_caption)
+        """The words that open captions, as printed: the source may have them in another language."""
+        placed = (unit.stretches[0] for unit in self._placement.units if unit.is_caption and unit.stretches)
+        captions = (self.printed.text_of(glyphs_of([self.printed.line_at(stretch.first)])) for stretch in placed)
         own = {label[1].lower() for text in captions if (label := _CAPTION_LABEL.match(text))}
         return own | {"figure", "fig", "table", "tab", "algorithm", "listing", "scheme"}
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Math, Style
-from dataset_builder.folding import UNKNOWN, fold
+from dataset_builder.folding import fold
 from dataset_builder.pdf.printed import Indices
 
 _NUMBER = re.compile(r"\d[\d.]*\d")
@@ -81,11 +81,8 @@ def looks_like_maths(glyphs: Indices, evidence: Evidence, *, lenient: bool) -> b
         if printed.code[glyph] > 0xFFFF and key.isalnum():
             return True
         sign = unicodedata.category(key) == "Sm" and key not in "|~"
-        if (
-            not lenient
-            and key != UNKNOWN
-            and (sign or ("α" <= key <= "ω" and printed.font[glyph] != evidence.body_font))
-        ):
+        greek = ["α" <= near <= "ω" for near in printed.key[max(glyph - 1, 0) : glyph + 2]]
+        if not lenient and (sign or ("α" <= key <= "ω" and sum(greek) == 1)):
             return True
     return False
 
