@@ -121,14 +121,21 @@ def _best_window(
     """The consecutive lines most like one of the spellings, if alike enough. Of equals, the first or the `last`."""
     telling = [index for index, key in enumerate(keys) if key]
     text, ends = "".join(keys), [0, *accumulate(len(key) for key in keys if key)]
+    windows = [
+        (start, stop, wanted)
+        for wanted in sorted(spellings)
+        for start in range(len(telling))
+        for nearest in [bisect_left(ends, ends[start] + len(wanted), start + 1)]
+        for stop in range(max(nearest - 2, start + 1), min(nearest + 3, len(ends)))
+        if abs(ends[stop] - ends[start] - len(wanted)) <= (1.01 - needed) * (ends[stop] - ends[start] + len(wanted))
+    ]
     scored = []
-    for wanted in sorted(spellings):
-        for start in range(len(telling)):
-            nearest = bisect_left(ends, ends[start] + len(wanted), start + 1)
-            for stop in range(max(nearest - 2, start + 1), min(nearest + 3, len(ends))):
-                score = Indel.normalized_similarity(wanted, text[ends[start] : ends[stop]], score_cutoff=0.4)
-                if score and lines[telling[stop - 1]].page - lines[telling[start]].page <= 1:
-                    scored.append((score - 1e-4 * (stop - start), start, stop, wanted))
+    for start, stop, wanted in windows:
+        score = Indel.normalized_similarity(
+            wanted, text[ends[start] : ends[stop]], score_cutoff=0.4 if maths else needed
+        )
+        if score and lines[telling[stop - 1]].page - lines[telling[start]].page <= 1:
+            scored.append((score - 1e-4 * (stop - start), start, stop, wanted))
     scored.sort(key=lambda item: (item[0], item[1] if last else -item[1]), reverse=True)
     if maths:
         # The print orders scripts and limits differently, so the symbols count for more than their order.

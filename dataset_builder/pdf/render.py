@@ -23,7 +23,7 @@ def encode_png(pixels: Pixels) -> bytes:
     Pillow spends most of its time choosing row filters, and for text on white the best filter is none.
     """
     height, width, _ = pixels.shape
-    grey = _is_grey(pixels[::16]) and _is_grey(pixels)
+    grey = _is_grey(pixels[::8]) and _is_grey(pixels)
     rows = np.empty((height, 1 + width * (1 if grey else 3)), np.uint8)
     rows[:, 0] = 0
     rows[:, 1:] = pixels[..., 0] if grey else pixels.reshape(height, -1)
@@ -37,10 +37,13 @@ def encode_png(pixels: Pixels) -> bytes:
 
 def _deflate(data: memoryview) -> bytes:
     # ISA-L hashes a stream's first bytes by their address in memory. Flushed on their own, they cannot change the rest.
-    stream = isal_zlib.compressobj(2)
+    stream = isal_zlib.compressobj(1)
     head = stream.compress(data[:16]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
     return head + stream.compress(data[16:]) + stream.flush()
 
 
 def _is_grey(pixels: Pixels) -> bool:
-    return np.array_equal(pixels[..., 0], pixels[..., 1]) and np.array_equal(pixels[..., 0], pixels[..., 2])
+    # Comparing neighbouring bytes is several times as fast as comparing strided channels.
+    flat = pixels.reshape(len(pixels), -1)
+    within_a_pixel = np.arange(flat.shape[1] - 1) % 3 < 2
+    return not ((flat[:, 1:] != flat[:, :-1]).any(axis=0) & within_a_pixel).any()

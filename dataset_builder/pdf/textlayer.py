@@ -42,6 +42,7 @@ SLANTED = 4
 """The turn of text that runs at an odd angle. Its frame is the upright page's."""
 _FORWARD = np.array([[1, 0], [0, -1], [-1, 0], [0, 1], [1, 0]])
 _DOWNWARD = np.array([[0, 1], [1, 0], [0, -1], [-1, 0], [0, 1]])
+_STRIDE = 6
 _AXIS = 0.25
 """How many ems above the baseline the middle of a symbol lies."""
 LINE_END_HYPHEN = 2
@@ -126,7 +127,7 @@ class _Reader:
         codes = _codes(text_page, self.handle)
         blank = _IS_SPACE[np.minimum(codes, len(_IS_SPACE) - 1)]
         indices = np.flatnonzero(~blank)
-        objects = np.fromiter(map(_text_object, repeat(self.handle), indices.tolist()), np.uint64, len(indices))
+        objects = self._objects_of(indices)
         self.indices, objects = indices[objects != 0], objects[objects != 0]
         self.glyphs = np.zeros(len(objects), GLYPH)
         self.glyphs["code"] = codes[self.indices]
@@ -138,6 +139,19 @@ class _Reader:
         self.boxes = np.zeros((len(objects), 4), np.float32)
         deque(map(_loose_box, repeat(self.handle), self.indices.tolist(), _addresses(self.boxes)), 0)
         self.corners = [corner @ self.linear + self.offset for corner in (self.boxes[:, :2], self.boxes[:, 2:])]
+
+    def _objects_of(self, indices: NDArray[np.intp]) -> NDArray[np.uint64]:
+        """Each glyph's text object. Objects are long, so it is asked for only in stretches whose ends differ."""
+
+        def ask(positions: NDArray[np.intp]) -> None:
+            objects[positions] = list(map(_text_object, repeat(self.handle), indices[positions].tolist()))
+
+        objects, positions = np.zeros(len(indices), np.uint64), np.arange(len(indices))
+        before, after = positions // _STRIDE * _STRIDE, np.minimum(-(-positions // _STRIDE) * _STRIDE, len(indices) - 1)
+        ask(np.flatnonzero(positions == after))
+        objects[:] = np.where((objects[before] == objects[after]) | (positions == after), objects[after], 0)
+        ask(np.flatnonzero(objects == 0))
+        return objects
 
     def read_positions(self) -> None:
         glyphs, firsts, object_of, handles = self.glyphs, self.firsts, self.object_of, repeat(self.handle)
