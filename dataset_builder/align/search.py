@@ -121,6 +121,8 @@ def _best_window(
     """The consecutive lines most like one of the spellings, if alike enough. Of equals, the first or the `last`."""
     telling = [index for index, key in enumerate(keys) if key]
     text, ends = "".join(keys), [0, *accumulate(len(key) for key in keys if key)]
+    if not maths:
+        spellings = {wanted for wanted in spellings if _may_be_in(wanted, text)}
     windows = [
         (start, stop, wanted)
         for wanted in sorted(spellings)
@@ -145,6 +147,12 @@ def _best_window(
         ]
     score, start, stop, _ = max(scored, key=lambda item: item[0], default=(0.0, 0, 0, ""))
     return lines[telling[start] : telling[stop - 1] + 1] if score >= needed else []
+
+
+def _may_be_in(key: str, text: str) -> bool:
+    """A quick test that spares most searches for blocks that are printed nowhere."""
+    samples = [key[start : start + 5] for start in range(0, len(key) - 4, max(len(key) // 12, 3))]
+    return len(samples) < 4 or 4 * sum(sample in text for sample in samples) >= len(samples)
 
 
 def _same_symbols(one: str, other: str) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
@@ -46,6 +47,9 @@ class Sheet:
         opens[1:] |= np.diff(glyphs) != 1
         self._opens: list[bool] = [True, *opens[1:].tolist(), True]
         self._word_starts: list[int] = opens.nonzero()[0].tolist()
+        self._words_by_initial: dict[str, list[int]] = defaultdict(list)
+        for position in self._word_starts:
+            self._words_by_initial[self.text[position]].append(position)
         self.start_at(0.0)
 
     def _seen(self, line: Line) -> Line:
@@ -76,7 +80,8 @@ class Sheet:
         cursor = self._cursor
         taken: _Ranges = []
         cells: list[list[Line]] = []
-        left, found, upright = -inf, 0, False
+        left, upright = -inf, False
+        found, sought, total = 0, 0, sum(map(len, keys))
         bases: list[float] = []
         for cell, key in zip(row.cells, keys, strict=True):
             ranges = self._find(cell, key, left, bases) if key else []
@@ -92,7 +97,10 @@ class Sheet:
                 bases += [lines[-1].base] if cell.rows == 1 else []
             taken += ranges
             cells.append(lines)
-        if 2 * found < sum(map(len, keys)) or (found and not upright and index > 1):
+            sought += len(key)
+            if 2 * (sought - found) > total:
+                break
+        if 2 * found < total or (found and not upright and index > 1):
             for start, stop in taken:
                 self._used[start:stop] = bytes(stop - start)
             self._cursor = cursor
@@ -138,17 +146,17 @@ class Sheet:
                 return ranges
         if follows and (ranges := self._similar(key, cursor, any_order=any_order, needed=0.5)):
             return ranges
-        position = min((p for p in self._word_starts if not self._used[p] and fits(p)), key=rank, default=None)
+        # The last resort, for a cell that differs and is drawn out of turn, needs its first character to agree.
+        alike = self._word_starts if any_order else self._words_by_initial.get(key[0], ())
+        position = min((p for p in alike if not self._used[p] and fits(p)), key=rank, default=None)
         return [] if position is None else self._similar(key, position, any_order=any_order, needed=0.7)
 
     def _openings(self, key: str) -> Iterator[int]:
         """Where the rest of a line is the beginning of a key."""
-        position = self.text.find(key[0])
-        while position >= 0:
+        for position in self._words_by_initial.get(key[0], ()):
             stop = min(self._line_stop[position], position + len(key))
-            if self._opens[position] and key.startswith(self.text[position:stop]) and self._is_free(position, stop):
+            if not self._used[position] and key.startswith(self.text[position:stop]) and self._is_free(position, stop):
                 yield position
-            position = self.text.find(key[0], position + 1)
 
     def _wrapped(self, key: str, start: int) -> _Ranges:
         """Follow a cell down its lines, when the PDF draws other cells in between."""

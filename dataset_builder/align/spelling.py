@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from dataset_builder.document import Inlines, Math, Text, Unreadable
 from dataset_builder.folding import KEYS, fold
 
-_WORDS = re.compile(r"(\s*)(\S+)")
+_SPACE = re.compile(r"(\s+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,19 +52,24 @@ class Spelling:
 
     def _add(self, text: str) -> None:
         texts, gaps = self.texts, self.gaps
-        for gap, word in _WORDS.findall(text):
-            if gap:
-                gaps[len(texts)] = gaps.get(len(texts), "") + gap
-            if word.isalnum() and word.isascii():
-                texts += word
-                continue
-            for character in word:
-                if length := len(KEYS[ord(character)]):
-                    texts += [character, *[""] * (length - 1)]
-                elif texts:
-                    texts[-1] += character
-        if tail := text[len(text.rstrip()) :]:
-            gaps[len(texts)] = gaps.get(len(texts), "") + tail
+        # Splitting keeps the separators, so words and white space alternate.
+        parts = _SPACE.split(text)
+        letters = "".join(parts[::2])
+        if all(len(KEYS[ord(character)]) == 1 for character in set(letters)):
+            starts = list(accumulate(map(len, parts[:-1:2]), initial=len(texts)))[1:]
+            texts += letters
+        else:
+            starts = []
+            for word in parts[::2]:
+                for character in word:
+                    if length := len(KEYS[ord(character)]):
+                        texts += [character, *[""] * (length - 1)]
+                    elif texts:
+                        texts[-1] += character
+                starts.append(len(texts))
+        if len(parts) > 1:
+            parts[1] = gaps.get(starts[0], "") + parts[1]
+            gaps.update(zip(starts, parts[1::2], strict=False))
 
     def excerpt(self, start: int, stop: int) -> str:
         return "".join(self.gaps.get(position, "") + self.texts[position] for position in range(start, stop)).strip()
