@@ -1,7 +1,7 @@
 """Measure formulas against KaTeX: how many parse, and how many made from MathML agree with the publisher's TeX.
 
-npm install --prefix /tmp/katex katex
-python benchmarks/formulas.py --katex /tmp/katex/node_modules/katex FOLDER...
+npm install --no-save katex
+python benchmarks/formulas.py --katex node_modules/katex FOLDER...
 """
 
 from __future__ import annotations

@@ -25,7 +25,7 @@ from model.decoding import transcribe
 from model.families.interface import PageModel
 from model.families.loading import load_model
 from model.inputs.files import read_page
-from model.pages import Page, judge
+from model.pages import Page, assess
 from model.results import Prediction, Transcript
 from model.settings import DEFAULT_MODEL, Checks
 
@@ -47,7 +47,7 @@ def predict(model: PageModel, dataset: Dataset, pairs: Sequence[Pair], folder: P
         if not kept.exists():
             [(_, transcript)] = transcribe(model, [page.scan.image], Checks())
             kept.write_bytes(msgspec.json.encode(transcript))
-        yield judge(page, msgspec.json.decode(kept.read_bytes(), type=Transcript), model.traits.dialect, Checks())
+        yield assess(page, msgspec.json.decode(kept.read_bytes(), type=Transcript), model.traits.dialect, Checks())
 
 
 def main() -> None:

@@ -45,7 +45,7 @@ def _convert_batch(model: PageModel, batch: Sequence[Page], checks: Checks) -> I
     waiting = dict(enumerate(batch))
     try:
         for index, transcript in transcribe(model, [page.scan.image for page in batch], checks):
-            yield batch[index], judge(batch[index], transcript, model.traits.dialect, checks)
+            yield batch[index], assess(batch[index], transcript, model.traits.dialect, checks)
             del waiting[index]
         return
     # Running out of memory is a RuntimeError in torch.
@@ -59,7 +59,7 @@ def _convert_batch(model: PageModel, batch: Sequence[Page], checks: Checks) -> I
             yield page, failed_page(page.doc, page.number, f"the model broke down on it: {cause}")
 
 
-def judge(page: Page, transcript: Transcript, dialect: Dialect, checks: Checks) -> Prediction:
+def assess(page: Page, transcript: Transcript, dialect: Dialect, checks: Checks) -> Prediction:
     """Read what a model wrote, and check it against the page."""
     reading = read_output(transcript.text, dialect)
     covered = coverage(f"{reading.markup} {reading.furniture}", page.scan.text_layer)

@@ -77,23 +77,18 @@ def _follow(
     header = list(takewhile(lambda index: table.rows[index].header, everything)) or [0]
     parts = [first]
     _claim(placement, first)
-    page = first.page
-    while (rest := everything[parts[-1].rows[-1].index + 1 :]) and page < min(
-        parts[-1].page + 2, len(placement.printed.pages) - 1
-    ):
-        page += 1
-        runs = [
-            _best_run(placement, page, table, keys, rows, None)
-            for rows in (header + rest, rest)
-            if rest[0] > header[-1]
-        ]
-        rows = max(runs, key=lambda run: sum(row.found for row in run), default=[])
+    for page in range(first.page + 1, len(placement.printed.pages)):
+        rest = everything[parts[-1].rows[-1].index + 1 :]
+        # One page of other floats may come between.
+        if not rest or rest[0] <= header[-1] or page > parts[-1].page + 2:
+            break
+        runs = (_best_run(placement, page, table, keys, rows, None) for rows in (header + rest, rest))
+        rows = max(runs, key=lambda run: sum(row.found for row in run))
         if any(row.found and row.index >= rest[0] for row in rows):
             parts.append(PrintedTable(unit, table, page, rows))
             _claim(placement, parts[-1])
-    unit.stretches = [
-        Stretch(0, len(unit.key), min(line.start for line in first.lines), max(line.stop for line in parts[-1].lines))
-    ]
+    start, stop = min(line.start for line in first.lines), max(line.stop for line in parts[-1].lines)
+    unit.stretches = [Stretch(0, len(unit.key), start, stop)]
     return parts
 
 

@@ -1,19 +1,17 @@
-"""Turn printed paragraphs that the source lacks into blocks, if they are plain prose."""
+"""Turn printed paragraphs that the source lacks into blocks."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
+from dataset_builder.align.admission import objection
 from dataset_builder.align.draft import EMPHASIS, Draft
 from dataset_builder.align.evidence import Evidence
-from dataset_builder.align.figures import PANEL_CAPTION
-from dataset_builder.align.leftovers import Leftover, is_whole_entry
+from dataset_builder.align.leftovers import Leftover
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
-from dataset_builder.align.symbols import looks_like_maths, may_be_maths
 from dataset_builder.document import (
     Block,
     Float,
@@ -22,13 +20,9 @@ from dataset_builder.document import (
     ListItem,
     Paragraph,
     Part,
-    Picture,
-    Style,
-    Table,
 )
-from dataset_builder.folding import UNKNOWN, fold
+from dataset_builder.folding import UNKNOWN
 from dataset_builder.markup.inlines import tidy
-from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Indices, glyphs_of
 from dataset_builder.results import Reason
@@ -67,18 +61,21 @@ class Unsourced:
             if not len(glyphs):
                 continue
             pieces, sound = self._copy(leftover, glyphs, heads_references=bool(following and following.reference))
-            reason = self._objection(leftover, pieces[0], glyphs, front=front) or (
-                None if sound else Reason.UNSOUND_TEXT
-            )
+            reason = objection(leftover, pieces[0], glyphs, self.pieces[pieces[0].page], self.evidence, front=front)
+            reason = reason or (None if sound else Reason.UNSOUND_TEXT)
             yield from (Fault(piece.page, reason, glyphs=glyphs_of(piece.lines)) for piece in pieces if reason)
             added += pieces
-        # A stray number or two is part of a title page. More are a table or a diagram that the source lacks.
-        scraps = [piece for piece in added if not any(map(str.isalpha, self._text(piece.lines)))]
-        for page, count in Counter(piece.page for piece in scraps).items():
-            lines = [line for piece in scraps if piece.page == page for line in piece.lines]
-            yield from [Fault(page, Reason.NOT_IN_SOURCE, glyphs=glyphs_of(lines))] if count > 2 else ()
+        yield from self._scraps(added)
         for piece in added:
             self.pieces[piece.page].append(piece)
+
+    def _scraps(self, added: list[Piece]) -> Iterator[Fault]:
+        """A stray number or two is part of a title page. More are a table or a diagram that the source lacks."""
+        scraps = [piece for piece in added if not any(map(str.isalpha, self._text(piece.lines)))]
+        for page, count in Counter(piece.page for piece in scraps).items():
+            if count > 2:
+                lines = [line for piece in scraps if piece.page == page for line in piece.lines]
+                yield Fault(page, Reason.NOT_IN_SOURCE, glyphs=glyphs_of(lines))
 
     def _without_icons(self, glyphs: Indices) -> Indices:
         """A byline is dotted with envelopes and identity badges, set as glyphs without a code."""
@@ -163,79 +160,3 @@ class Unsourced:
         if holder and not running and holder.box.distance(piece.box) < (4 if caption else 2) * lines[0].size:
             floating = holder.block.floating
         return Paragraph(content, caption=caption and floating is not None, part=Part.BACK, floating=floating)
-
-    def _objection(self, leftover: Leftover, piece: Piece, glyphs: Indices, *, front: bool) -> Reason | None:
-        text = self._text(leftover.lines)
-        if looks_like_maths(
-            glyphs, self.evidence, lenient=leftover.reference or (front and len(re.findall(r"\w{4,}", text)) > 1)
-        ):
-            return Reason.NOT_IN_SOURCE
-        if leftover.reference:
-            return None if is_whole_entry(fold(text)) or re.match(r"\d+\s*\D", text) else Reason.NOT_IN_SOURCE
-        if PANEL_CAPTION.match(text) and piece.block.floating:
-            return Reason.NOT_IN_SOURCE
-        styles = self.evidence.font_styles[self.printed.font[glyphs]]
-        if (styles & Style.CODE != 0).mean() > 0.6 and not re.search(r"@|https?:|www\.", text):
-            return Reason.NOT_IN_SOURCE  # a listing, whose lines and indentation only the source has
-        if self.evidence.opens_caption(text) and not self._continues_float(piece):
-            return Reason.NOT_IN_SOURCE
-        if any(self._is_row_of(other, piece) for other in self.pieces[piece.page] if isinstance(other.block, Table)):
-            return Reason.TABLE_DIFFERS
-        if self._interrupts(piece):
-            return Reason.TEXT_DIFFERS
-        if front:
-            return (
-                Reason.NOT_IN_SOURCE
-                if max(len(row.lines) for row in leftover.rows) > 3 and _mostly_figures(text)
-                else None
-            )
-        if may_be_maths(glyphs[1:], self.evidence):
-            return Reason.NOT_IN_SOURCE
-        columns = any(
-            b.frame.left - a.frame.right > 2 * a.size for row in leftover.rows for a, b in pairwise(row.lines)
-        )
-        if (
-            columns
-            or not re.search(r"[^\W\d_]{3}", text)
-            or (text[0].islower() and not re.match(r"\S*[:/@]|doi", text))
-        ):
-            return Reason.NOT_IN_SOURCE
-        return None
-
-    def _continues_float(self, piece: Piece) -> bool:
-        continued = any(
-            other.continued and other.block.floating == piece.block.floating for other in self.pieces[piece.page]
-        )
-        return piece.block.floating is not None and (
-            continued or bool(re.search(r"(?i)\bcont", self._text(piece.lines)[:40]))
-        )
-
-    def _is_row_of(self, table: Piece, piece: Piece) -> bool:
-        """Text that touches a table may be a row that the source lacks, unless a rule shuts it out."""
-        turn, em = table.lines[0].turn, piece.lines[0].size
-        rows, own = union(line.frame for line in table.lines), piece.box.turned(turn)
-        if rows.gap_x(own) >= 0 or rows.gap_y(own) > 1.5 * em or getattr(piece.block, "caption", False):
-            return False
-        if own.centre_y > rows.centre_y:
-            between, beyond = (rows.bottom - 1, own.top + 1), (own.bottom, own.bottom + em)
-        else:
-            between, beyond = (own.bottom - 1, rows.top + 1), (own.top - em, own.top)
-        graphics = self.printed.pages[piece.page].graphics
-        parted, enclosed = (
-            graphics.drawn_in(rows._replace(top=top, bottom=bottom).turned(-turn)) for top, bottom in (between, beyond)
-        )
-        note = piece.glyph_count > 60 or re.search(r"(?i)doi|cont", self._text(piece.lines))
-        return not parted or (enclosed and not note)
-
-    def _interrupts(self, piece: Piece) -> bool:
-        """Whether it lies inside the box of a sourced block, as a line that the alignment missed would."""
-        return any(
-            box.grown(-2).holds_centre(piece.box) and box.top < piece.box.top - 2 and box.bottom > piece.box.bottom + 2
-            for other in self.pieces[piece.page]
-            if other.block.part is Part.BODY and not isinstance(other.block, Picture)
-            for box in other.parts
-        )
-
-
-def _mostly_figures(text: str) -> bool:
-    return 2 * sum(map(str.isdigit, text)) > sum(map(str.isalpha, text))
