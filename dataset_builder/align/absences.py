@@ -23,7 +23,7 @@ _LARGE = 4_000
 def missing_units(placement: Placement, pieces: list[list[Piece]]) -> Iterator[Fault]:
     """Unprinted prose is simply left out, but a formula or a table between printed neighbours is surely there."""
     for name, flow in placement.flows.items():
-        if isinstance(name, Float) and name.kind is FloatKind.TABLE and not any(map(_fills_float, flow)):
+        if isinstance(name, Float) and name.kind is FloatKind.TABLE and all(unit.is_caption for unit in flow):
             placed = [unit for unit in flow if unit.stretches]
             yield from (Fault(placement.first_page(unit), Reason.NOT_IN_SOURCE) for unit in placed[:1])
         for before, missing, after in gaps_in(flow):
@@ -33,14 +33,12 @@ def missing_units(placement: Placement, pieces: list[list[Piece]]) -> Iterator[F
                 reason = _reason(unit)
                 if not reason and unit.key and unit.in_body and before and after and len(pages) == 1:
                     reason = Reason.NOT_PRINTED if _drawn_between(placement, before, after, pieces[pages[0]]) else None
-                if not reason and unit.is_caption and unit.key and after and after.is_caption and len(unit.key) > 4:
+                if not reason and unit.is_caption and after and after.is_caption and len(unit.key) > 4:
                     reason = Reason.NOT_PRINTED  # a panel's caption, which would be mistaken for text in the picture
+                if not reason:
+                    continue
                 source = unit.block.math.tex if isinstance(unit.block, Equation) else plain_text(content_of(unit.block))
-                yield from (Fault(page, reason, source) for page in pages if reason)
-
-
-def _fills_float(unit: Unit) -> bool:
-    return not unit.is_caption
+                yield from (Fault(page, reason, source) for page in pages)
 
 
 def _reason(unit: Unit) -> Reason | None:

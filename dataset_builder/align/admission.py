@@ -13,7 +13,7 @@ from dataset_builder.align.symbols import looks_like_maths, may_be_maths
 from dataset_builder.document import Part, Picture, Style, Table
 from dataset_builder.folding import fold
 from dataset_builder.pdf.geometry import union
-from dataset_builder.pdf.printed import Indices, glyphs_of
+from dataset_builder.pdf.printed import Indices
 from dataset_builder.results import BlockKind, Reason
 
 
@@ -21,7 +21,7 @@ def objection(
     leftover: Leftover, piece: Piece, glyphs: Indices, page: list[Piece], evidence: Evidence, *, front: bool
 ) -> Reason | None:
     """`piece` is the leftover as copied from `glyphs`, and `page` holds the sourced pieces around it."""
-    text = evidence.printed.text_of(glyphs_of(leftover.lines))
+    text = evidence.printed.text_in(leftover.lines)
     wordy = len(re.findall(r"\w{4,}", text)) > 1
     if looks_like_maths(glyphs, evidence, lenient=leftover.reference or (front and wordy)):
         return Reason.NOT_IN_SOURCE

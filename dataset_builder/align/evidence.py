@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from dataset_builder.align.placement import Placement
-from dataset_builder.align.units import content_of, key_of, visible_text
+from dataset_builder.align.units import content_of, key_of
 from dataset_builder.document import Document, Paragraph, Part, Style, Text
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.markup.inlines import plain_text
 from dataset_builder.pdf.lines import Line, decode
-from dataset_builder.pdf.printed import Print, glyphs_of
+from dataset_builder.pdf.printed import Print
 
 _WORD = re.compile(r"\b[^\W\d_]+(?:[-‐][^\W\d_]+)*\b")
 _CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
@@ -81,7 +81,7 @@ class Evidence:
     def _caption_words(self) -> set[str]:
         """The words that open captions, as printed: the source may have them in another language."""
         placed = (unit.stretches[0] for unit in self._placement.units if unit.is_caption and unit.stretches)
-        captions = (self.printed.text_of(glyphs_of([self.printed.line_at(stretch.first)])) for stretch in placed)
+        captions = (self.printed.text_in([self.printed.line_at(stretch.first)]) for stretch in placed)
         own = {label[1].lower() for text in captions if (label := _CAPTION_LABEL.match(text))}
         return own | {"figure", "fig", "table", "tab", "algorithm", "listing", "scheme"}
 
@@ -114,7 +114,7 @@ def _emphasis_votes(placement: Placement) -> dict[int, Counter[int]]:
             continue
         stretch, start = unit.stretches[0], 0
         for run in unit.block.content:
-            key = fold(visible_text(run))
+            key = key_of([run])
             glyph = stretch.first + start - stretch.start
             if isinstance(run, Text) and not run.generated and key[:1].isalpha() and printed.key.startswith(key, glyph):
                 votes[printed.font.item(glyph)][run.style & (Style.BOLD | Style.ITALIC)] += 1

@@ -15,7 +15,6 @@ from dataset_builder.document import Float, FloatKind, Part, Picture
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.ink import find_shapes
 from dataset_builder.pdf.lines import Line
-from dataset_builder.pdf.printed import glyphs_of
 
 PANEL_CAPTION = re.compile(r"\(\w\) \S")
 _RULE = 5
@@ -101,10 +100,8 @@ class _Layout:
         bottom = min((box.top for box in furniture if box.top > 0.88 * height and box.width > 25), default=height)
         # Logos and rules in the head or the foot of the page are no part of any figure.
         found = find_shapes(mask, Rect(0, top, width, bottom))
-        shapes, pending = (
-            [],
-            [(shape, 0) for shape in found if shape.bottom > 0.08 * height and shape.top < 0.93 * height],
-        )
+        pending = [(shape, 0) for shape in found if shape.bottom > 0.08 * height and shape.top < 0.93 * height]
+        shapes = []
         while pending:
             shape, depth = pending.pop()
             if not self._crossed(shape):
@@ -133,9 +130,8 @@ class _Layout:
                 )
                 self.main_captions.add(longest)
         grown: dict[Unit, Rect] = {}
-        remaining = self.shapes
         for solid in (True, False):
-            for shape in sorted(remaining, key=lambda shape: -shape.width * shape.height):
+            for shape in sorted(self.shapes, key=lambda shape: -shape.width * shape.height):
                 if (min(shape.width, shape.height) > _RULE) != solid:
                     continue
                 options = []
@@ -146,7 +142,7 @@ class _Layout:
                         cost = min(cost, max(shape.distance(picture), 0))
                     if not solid and not (picture and shape.distance(picture) < 25 and shape.width < picture.width + 9):
                         continue
-                    if cost < np.inf and self._clear(figure, shape, picture, caption):
+                    if self._clear(figure, shape, picture, caption):
                         options.append((cost, figure.number, figure))
                 if options:
                     figure = min(options)[2]
@@ -186,8 +182,7 @@ class _Layout:
 
     def with_its_text(self, picture: PrintedPicture) -> PrintedPicture:
         """Grow a picture over its tick labels, titles and legends."""
-        box = picture.box
-        drawn = picture.box
+        box = drawn = picture.box
         candidates = [line for line in self.free if drawn.holds_centre(line.box) or self._may_label(line, drawn)]
         candidates = [line for line in candidates if not self._is_caption(line)]
         while near := [line for line in candidates if self._belongs(line, box, picture.unit)]:
@@ -214,8 +209,8 @@ class _Layout:
         if printed.key_of(line) in self.lost_captions:
             return True
         if printed.key[line.start] == "(" and printed.font.item(line.start) in self.evidence.proven_fonts:
-            return bool(PANEL_CAPTION.match(printed.text_of(glyphs_of([line]))))
-        return len(line) > 15 and self.evidence.opens_caption(printed.text_of(glyphs_of([line])))
+            return bool(PANEL_CAPTION.match(printed.text_in([line])))
+        return len(line) > 15 and self.evidence.opens_caption(printed.text_in([line]))
 
     def _may_label(self, line: Line, drawn: Rect) -> bool:
         """A label stands near its drawing, and is no line of the byline."""

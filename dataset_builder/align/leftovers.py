@@ -15,7 +15,7 @@ from dataset_builder.align.units import Unit
 from dataset_builder.document import Footnote, Heading, Part, Style
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.lines import Line
-from dataset_builder.pdf.printed import Print, glyphs_of
+from dataset_builder.pdf.printed import Print
 
 _LABEL = re.compile(r"\[\w[\w+]{0,9}\]|\d{1,3}\.(?!\d)")
 _UNFINISHED = re.compile(r"(?:[,;]| [a-z]{2,3})$")
@@ -139,7 +139,7 @@ def _is_bibliography_title(printed: Print, row: TextRow) -> bool:
     return (
         len(line) < 30
         and bool(_BIBLIOGRAPHY_TITLE.fullmatch(printed.key_of(line)))
-        and printed.text_of(glyphs_of([line]))[0].isupper()
+        and printed.text_in([line])[0].isupper()
     )
 
 
@@ -192,11 +192,11 @@ class _Stack:
             return False
         if self.references and self.spaced_entries:
             return True
-        unfinished = not unit and _UNFINISHED.search(printed.text_of(glyphs_of(above.lines)))
+        unfinished = not unit and _UNFINISHED.search(printed.text_in(above.lines))
         if not (unfinished or self._is_full(above, row)):
             return False
         last = above.lines[-1].stop - 1
-        if printed.hyphen[last] or (not unit and _MID_SENTENCE.match(printed.text_of(glyphs_of(row.lines[:1])))):
+        if printed.hyphen[last] or (not unit and _MID_SENTENCE.match(printed.text_in(row.lines[:1]))):
             return True
         flush = self.centred or row.frame.left < above.frame.left + 0.6 * self.em
         return (flush or (above_opens and printed.key[last] != ".")) and not self._opens_anew(above, row, unit)
@@ -207,7 +207,7 @@ class _Stack:
     def _opens_anew(self, above: TextRow, row: TextRow, unit: Unit | None) -> bool:
         """Whether a row starts as only a paragraph does: with a mark, a label or a bold lead-in."""
         printed, last, first = self.printed, above.lines[-1].stop - 1, row.lines[0].start
-        text_above, text = (printed.text_of(glyphs_of(other.lines[:1])) for other in (above, row))
+        text_above, text = (printed.text_in(other.lines[:1]) for other in (above, row))
         styles = self.evidence.font_styles
         bold = styles[printed.font[first]] & ~styles[printed.font[last]] & Style.BOLD
         lead_in = bold and not text[0].islower() and not _UNFINISHED.search(text_above)
@@ -243,7 +243,7 @@ class _Stack:
         if not isinstance(last, Leftover):
             return last is None
         same_size = abs(last.rows[-1].main.size - self.em) < 0.03 * self.em
-        return same_size and not _FIELD.match(self.printed.text_of(glyphs_of(self.rows[0].lines[:1])))
+        return same_size and not _FIELD.match(self.printed.text_in(self.rows[0].lines[:1]))
 
     def settle(self) -> Iterator[Leftover]:
         """Hand out the free rows, and yield the new paragraphs."""
@@ -275,7 +275,7 @@ class _Stack:
         """Whether a row that opens a column is the rest of the last reference."""
         if self.hang is not None:
             return self._hangs(row)
-        text = self.printed.text_of(glyphs_of(row.lines[:1]))
+        text = self.printed.text_in(row.lines[:1])
         return row is self.rows[0] and not _ENTRY_START.match(text)
 
 

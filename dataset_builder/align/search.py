@@ -1,4 +1,4 @@
-"""Find what has no anchor among the free lines near its neighbours: formulas, short text, and repeated text."""
+"""Find what has no anchor among the free lines near its neighbours: formulas and short text."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ from dataset_builder.document import (
     Text,
 )
 from dataset_builder.folding import fold
+from dataset_builder.markup.inlines import plain_text
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class Unit:
     @property
     def own_words(self) -> str:
         """The key, with blanks for all that the typesetter generates."""
-        keys = ((fold(visible_text(run)), isinstance(run, Text) and run.generated) for run in content_of(self.block))
+        keys = ((key_of([run]), isinstance(run, Text) and run.generated) for run in content_of(self.block))
         return "".join(" " * len(key) if generated else key for key, generated in keys)
 
     @property
@@ -101,9 +102,5 @@ def content_of(block: Block) -> Inlines:
             return block.content
 
 
-def visible_text(inline: Inline) -> str:
-    return inline.text if isinstance(inline, Text) else inline.visible if isinstance(inline, Math) else ""
-
-
 def key_of(content: Iterable[Inline]) -> str:
-    return fold("".join(map(visible_text, content)))
+    return fold(plain_text(content))

@@ -46,9 +46,6 @@ class Unsourced:
         line = max(lines, key=len)
         return self.printed.font.item(line.stop - 1), round(2 * line.size)
 
-    def _text(self, lines: list[Line]) -> str:
-        return self.printed.text_of(glyphs_of(lines))
-
     def add(self, leftovers: list[Leftover]) -> Iterator[Fault]:
         """Add each leftover to its page's pieces, and yield the reasons against doing so."""
         added: list[Piece] = []
@@ -71,7 +68,7 @@ class Unsourced:
 
     def _scraps(self, added: list[Piece]) -> Iterator[Fault]:
         """A stray number or two is part of a title page. More are a table or a diagram that the source lacks."""
-        scraps = [piece for piece in added if not any(map(str.isalpha, self._text(piece.lines)))]
+        scraps = [piece for piece in added if not any(map(str.isalpha, self.printed.text_in(piece.lines)))]
         for page, count in Counter(piece.page for piece in scraps).items():
             if count > 2:
                 lines = [line for piece in scraps if piece.page == page for line in piece.lines]
@@ -120,7 +117,7 @@ class Unsourced:
         return pieces, sound
 
     def _heading_level(self, leftover: Leftover, *, heads_references: bool) -> int | None:
-        text = self._text(leftover.lines)
+        text = self.printed.text_in(leftover.lines)
         if leftover.reference or len(leftover.rows) > 2 or len(text) > 120 or text.endswith((",", ":")):
             return None
         if self.evidence.opens_caption(text) or not any(map(str.isalpha, text)):
@@ -148,7 +145,7 @@ class Unsourced:
     def _paragraph(self, content: Inlines, lines: list[Line]) -> Paragraph:
         """A line that hugs a float, such as "Table 2 (continued)", is part of it."""
         piece = Piece(Paragraph(content), lines[0].page, lines)
-        caption = self.evidence.opens_caption(self._text(lines[:1]))
+        caption = self.evidence.opens_caption(self.printed.text_in(lines[:1]))
         nearest = min(
             self.pieces[piece.page], key=lambda other: min(p.distance(piece.box) for p in other.parts), default=None
         )

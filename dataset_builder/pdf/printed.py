@@ -92,6 +92,9 @@ class Print:
         characters = zip(self.spaced[glyphs].tolist(), decode(self.code[glyphs]), strict=True)
         return "".join(" " + c if spaced else c for spaced, c in characters).replace("\0", "").strip()
 
+    def text_in(self, lines: Sequence[Line]) -> str:
+        return self.text_of(glyphs_of(lines))
+
 
 def glyphs_of(lines: Sequence[Line]) -> Indices:
     return np.concatenate([np.arange(line.start, line.stop) for line in lines]) if lines else np.arange(0)
