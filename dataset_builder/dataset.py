@@ -36,6 +36,8 @@ class Pair:
     blocks: tuple[PageBlock, ...] = ()
     scores: Scores | None = None
     """None in an index made by Nougat."""
+    ocr_label: bool = False
+    """The label is an OCR engine's plain text, not a source's markup."""
 
 
 class Dataset(Sequence[Pair]):
@@ -159,11 +161,13 @@ class Dataset(Sequence[Pair]):
                 # Nougat names an image <paper>/<page>.png, and its `meta` is not a list of blocks.
                 image = self.root / name if (self.root / name).exists() else self.root / NOUGAT_IMAGES / name
                 page = int(name.stem) if name.stem.isdecimal() else number
-                return Pair(name.parent.as_posix(), page, index.stem, image, fields["markdown"])
+                ocr_label = fields.get("ocr_label") is True
+                return Pair(name.parent.as_posix(), page, index.stem, image, fields["markdown"], ocr_label=ocr_label)
             if name.is_absolute() or ".." in name.parts:
                 raise ValueError("its image lies outside the dataset")
             row = msgspec.convert(fields, IndexRow)
-            return Pair(row.doc, row.page, index.stem, self.root / name, row.markdown, row.meta, row.scores)
+            image = self.root / name
+            return Pair(row.doc, row.page, index.stem, image, row.markdown, row.meta, row.scores, row.ocr_label)
         except (ValueError, KeyError, TypeError) as error:
             raise TorroneError(f"{index}, line {number}: not a row of an index ({error})") from error
 

@@ -42,7 +42,7 @@ def test_index_rows_point_at_their_files_and_the_seek_map_at_the_rows(built):
         offsets = json.loads((built / f"{split}.seek.map").read_text())
         assert [json.loads(data[offset:].split(b"\n")[0]) for offset in offsets] == index
         for row in index:
-            assert list(row) == ["image", "markdown", "meta", "doc", "page", "scores"]
+            assert list(row) == ["image", "markdown", "meta", "doc", "page", "scores", "ocr_label"]
             assert row["image"].startswith("documents/") and row["image"].endswith(f"/{row['page']:02d}.png")
             assert (built / row["image"]).with_suffix(".mmd").read_text("utf-8") == row["markdown"]
             assert {"kind", "box", "span"} <= set(row["meta"][0])

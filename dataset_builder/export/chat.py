@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from dataset_builder.export.hub import IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset
+from dataset_builder.export.hub import BOOLEAN, IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset
 from dataset_builder.export.selection import Item, Selection
 
 PROMPT = "Convert this page to Markdown, with formulas and tables in LaTeX."
@@ -14,6 +14,7 @@ _FEATURES = {
     "messages": list_of({"role": STRING, "content": list_of({"type": STRING, "text": STRING})}),
     "doc": STRING,
     "page": INTEGER,
+    "ocr_label": BOOLEAN,
 }
 
 
@@ -26,4 +27,5 @@ def _row(item: Item) -> dict[str, object]:
         {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": PROMPT}]},
         {"role": "assistant", "content": [{"type": "text", "text": item.pair.markdown}]},
     ]
-    return {"images": [image_cell(item)], "messages": messages, "doc": item.pair.doc, "page": item.pair.page}
+    about = {"doc": item.pair.doc, "page": item.pair.page, "ocr_label": item.pair.ocr_label}
+    return {"images": [image_cell(item)], "messages": messages, **about}

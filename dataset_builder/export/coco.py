@@ -37,7 +37,7 @@ def _write_split(items: Iterable[Item], images: Path, path: Path) -> None:
             shutil.copyfile(pair.image, images / name)
             with Image.open(pair.image) as image:
                 record = {"id": image_id, "file_name": name, "width": image.width, "height": image.height}
-            file.write(_element(image_id, {**record, "doc": pair.doc, "page": pair.page}))
+            file.write(_element(image_id, {**record, "doc": pair.doc, "page": pair.page, "ocr_label": pair.ocr_label}))
             for number, block in enumerate(pair.blocks):
                 # One box around a paragraph that changes column would cover its neighbours.
                 for left, top, right, bottom in block.parts or (block.box,):

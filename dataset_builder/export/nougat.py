@@ -21,4 +21,4 @@ def write(selection: Selection, folder: Path) -> None:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(pair.image, copy)
                 copy.with_name(layout.label_name(pair.page)).write_bytes(pair.markdown.encode())
-                add({"image": image, "markdown": pair.markdown, "meta": pair.blocks})
+                add({"image": image, "markdown": pair.markdown, "meta": pair.blocks, "ocr_label": pair.ocr_label})

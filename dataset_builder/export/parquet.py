@@ -16,6 +16,7 @@ _FEATURES = {
     "doi": STRING,
     "licence": STRING,
     "source_kind": STRING,
+    "ocr_label": BOOLEAN,
     "scores": {"label_on_page": FLOAT, "page_in_label": FLOAT, "from_pdf": FLOAT},
     "blocks": list_of(
         {

@@ -58,6 +58,7 @@ class Item:
             "doi": document.doi,
             "licence": document.licence,
             "source_kind": document.source_kind,
+            "ocr_label": pair.ocr_label,
             "scores": msgspec.to_builtins(pair.scores),
             "blocks": msgspec.to_builtins(pair.blocks),
         }

@@ -83,16 +83,16 @@ def _write_indexes(store: Store) -> Totals:
 
 
 def _write_pages(entry: Entry, folder: Path, pages: BinaryIO, add_pair: Callable[[IndexRow], None]) -> None:
-    doc = entry.document.doc
+    doc, ocr_label = entry.document.doc, entry.document.ocr_label
     relative = layout.document_folder(doc)
     for page in entry.pages:
         status = "rejected" if page.reason else "kept"
         row = {"doc": doc, "page": page.page, "status": status, "reason": page.reason, "scores": page.scores}
-        pages.write(encode(row))
+        pages.write(encode({**row, "ocr_label": ocr_label}))
         if page.reason is None:
             label = (folder / layout.label_name(page.page)).read_bytes().decode()
             image = f"{relative}/{layout.image_name(page.page)}"
-            add_pair(IndexRow(image, label, page.blocks, doc, page.page, page.scores))
+            add_pair(IndexRow(image, label, page.blocks, doc, page.page, page.scores, ocr_label))
 
 
 def _find_duplicates(root: Path) -> dict[str, str]:

@@ -51,6 +51,8 @@ class DocumentRecord:
     arxiv_id: str | None = None
     pmcid: str | None = None
     source_kind: str | None = None
+    ocr_label: bool = False
+    """Its labels are an OCR engine's plain text, not a source's markup."""
     source: InputFile | None = None
     pdf: InputFile | None = None
     pages: int = 0
@@ -92,6 +94,7 @@ class IndexRow:
     doc: str
     page: int
     scores: Scores
+    ocr_label: bool = False
 
 
 @dataclass(slots=True)
