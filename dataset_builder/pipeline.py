@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from math import ceil, floor
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -20,7 +19,7 @@ from dataset_builder.pdf.geometry import LAYOUT_DPI, Rect
 from dataset_builder.pdf.printed import Print
 from dataset_builder.pdf.reading import open_pdf, read_plain_text, read_print
 from dataset_builder.pdf.render import Pixels, encode_png, render
-from dataset_builder.results import Box, Mismatch, PageBlock, PageResult, Reason, Scores
+from dataset_builder.results import Box, Mismatch, PageBlock, PageResult, Reason, Scores, pixel_box
 
 _IMAGES_IN_MEMORY = 32 << 20
 _MOST_MISMATCHES = 50
@@ -63,11 +62,8 @@ def build_pages(document: Document, pdf: bytes, name: str, *, dpi: int = LAYOUT_
 def page_result(
     index: int, page: AlignedPage, printed: Print, size: tuple[int, int], image: bytes | None
 ) -> PageResult:
-    scale_x, scale_y = (own / laid_out for own, laid_out in zip(size, printed.pages[index].size, strict=True))
-
     def pixels(rect: Rect) -> Box:
-        left, top = max(floor(rect.left * scale_x), 0), max(floor(rect.top * scale_y), 0)
-        return left, top, min(ceil(rect.right * scale_x), size[0]), min(ceil(rect.bottom * scale_y), size[1])
+        return pixel_box(rect, printed.pages[index].size, size)
 
     markdown, spans = write_with_spans([piece.block for piece in page.pieces])
     blocks = tuple(

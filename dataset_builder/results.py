@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from math import ceil, floor
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the page's image."""
+
+
+def pixel_box(edges: tuple[float, float, float, float], laid_out: tuple[int, int], size: tuple[int, int]) -> Box:
+    """The box, in an image of `size`, around a rectangle that was measured in one of the size `laid_out`."""
+    across, down = size[0] / laid_out[0], size[1] / laid_out[1]
+    left, top = max(floor(edges[0] * across), 0), max(floor(edges[1] * down), 0)
+    return left, top, min(ceil(edges[2] * across), size[0]), min(ceil(edges[3] * down), size[1])
 
 
 class Reason(StrEnum):
@@ -24,6 +32,11 @@ class Reason(StrEnum):
     TABLE_DIFFERS = "table_differs"
     IMAGE_ONLY = "image_only"
     ORDER_UNCLEAR = "order_unclear"
+    LOW_CONFIDENCE = "low_confidence"
+    NO_CONFIDENCE = "no_confidence"
+    UNREAD_TEXT = "unread_text"
+    OCR_MISFIT = "ocr_misfit"
+    NO_OCR = "no_ocr"
 
 
 ADVICE = {
@@ -39,6 +52,11 @@ ADVICE = {
     Reason.TABLE_DIFFERS: "A table's cells differ from the print, or a row runs over the page break.",
     Reason.IMAGE_ONLY: "The source has a formula or table only as an image.",
     Reason.ORDER_UNCLEAR: "The source and the page's layout disagree on the order of blocks.",
+    Reason.LOW_CONFIDENCE: "The OCR engine doubts too many words. Scan the page again, or use a better engine.",
+    Reason.NO_CONFIDENCE: "The OCR file does not rate its words, so nothing vouches for them. Export it with ratings.",
+    Reason.UNREAD_TEXT: "The page shows text that the OCR did not read.",
+    Reason.OCR_MISFIT: "The OCR's words do not lie on the image's text. Check the order and cropping of the pages.",
+    Reason.NO_OCR: "This image has no OCR file, unlike the others.",
 }
 
 
