@@ -10,18 +10,18 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from dataset_builder.dataset import Dataset, Pair
 from dataset_builder.store.layout import digest, file_name
-from evaluation.evaluate import evaluate
+from evaluation.evaluate import Evaluation, evaluate
 from evaluation.formats import FORMATS
 from evaluation.inputs import Item, Texts
 from evaluation.measures import PROTOCOLS, Settings
-from model.decoding import transcribe
+from model.decoding import decode
 from model.families.interface import PageModel
 from model.families.loading import load_model
 from model.inputs.files import read_page
@@ -39,14 +39,35 @@ def draw(dataset: Dataset, count: int, seed: int) -> list[Pair]:
     return sorted(fair, key=lambda pair: digest(f"{seed}/{pair.doc}/{pair.page}"))[:count]
 
 
+def rendered(dataset: Dataset, pair: Pair, folder: Path, dpi: int) -> Page:
+    (pdf := folder / f"{file_name(pair.doc)}.pdf").write_bytes(dataset.pdf(pair.doc))
+    return Page(pair.doc, pair.page, read_page(pdf, pair.doc, pair.page, dpi))
+
+
+def scores(
+    dataset: Dataset,
+    pairs: Sequence[Pair],
+    systems: Mapping[str, Sequence[Prediction]],
+    settings: Settings | None = None,
+    baseline: bool = False,
+) -> Evaluation:
+    predicted = [
+        Texts(name, [Item(each.doc, each.page, each.markdown, each.status) for each in predictions])
+        for name, predictions in systems.items()
+    ]
+    references = Texts("labels", [Item(pair.doc, pair.page, pair.markdown) for pair in pairs], dataset)
+    return evaluate(predicted, references, settings, baseline=baseline)
+
+
 def predict(model: PageModel, dataset: Dataset, pairs: Sequence[Pair], folder: Path) -> Iterator[Prediction]:
     for pair in pairs:
-        pdf, kept = folder / f"{file_name(pair.doc)}.pdf", folder / f"{file_name(pair.doc)}-{pair.page}.json"
-        pdf.write_bytes(dataset.pdf(pair.doc))
-        page = Page(pair.doc, pair.page, read_page(pdf, pair.doc, pair.page, model.traits.dpi))
+        page, kept = (
+            rendered(dataset, pair, folder, model.traits.dpi),
+            folder / f"{file_name(pair.doc)}-{pair.page}.json",
+        )
         if not kept.exists():
-            [(_, transcript)] = transcribe(model, [page.scan.image], Checks())
-            kept.write_bytes(msgspec.json.encode(transcript))
+            [(_, decoded)] = decode(model, [page.scan], Checks())
+            kept.write_bytes(msgspec.json.encode(decoded.transcript(model)))
         yield assess(page, msgspec.json.decode(kept.read_bytes(), type=Transcript), model.traits.dialect, Checks())
 
 
@@ -66,9 +87,8 @@ def main() -> None:
     for each in predictions:
         print(f"{each.doc}-{each.page}: {each.status}, {each.tokens} tokens, {each.retried=}, {each.coverage=}")
     print(dict(Counter(str(each.status) for each in predictions)))
-    system = Texts(options.model, [Item(each.doc, each.page, each.markdown, each.status) for each in predictions])
-    references = Texts(str(options.dataset), [Item(pair.doc, pair.page, pair.markdown) for pair in pairs], dataset)
-    print(FORMATS["table"](evaluate(system, references, Settings(protocol=options.protocol), baseline=True)))
+    settings = Settings(protocol=options.protocol)
+    print(FORMATS["table"](scores(dataset, pairs, {options.model: predictions}, settings, baseline=True)))
 
 
 if __name__ == "__main__":

@@ -1,105 +1,151 @@
-"""Greedy decoding of a batch of pages, each of which ends on its own."""
+"""Greedy decoding of several pages at once. Each ends on its own, and leaves its place to the next."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Generic, TypeVar
 
 import torch
-from PIL.Image import Image
 from torch import Tensor
 
-from model.families.interface import Batch, PageModel
+from model.drafts import Drafter
+from model.families.interface import Feed, PageModel
+from model.inputs.files import Scan
 from model.repetition import LONGEST_PERIOD, LoopWatch
 from model.results import Status, Transcript
 from model.settings import Checks
 
 RETRY_PENALTY = 1.2
 """What a retry divides the logit of a recent token by."""
+_LEAST_CHANCE_ALONE = 0.3
+_LEAST_CHANCE_IN_COMPANY = 0.5
+"""What a drafted token needs to be worth its arithmetic. Alone, a page has some to spare while weights are fetched."""
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(slots=True)
-class Row:
+class _Row(Generic[_Key]):
     """One page's decoding."""
 
+    key: _Key
+    opening_token: int
     limit: int
     watch: LoopWatch | None
+    drafter: Drafter | None
     tokens: list[int] = field(default_factory=list)
-    """Without the closing token. A loop is cut after its first round."""
-    status: Status = Status.OK
+    """Without the closing token."""
+    good_part: int | None = None
+    """Once it has looped, the number of tokens up to the end of the loop's first round."""
 
 
-def transcribe(model: PageModel, images: Sequence[Image], checks: Checks) -> Iterator[tuple[int, Transcript]]:
-    """Each page's position and text, as soon as it ends. Pages that loop come last, after one retry."""
-    looping = []
-    for index, row in decode(model, images, checks):
-        if row.status is Status.LOOPING:
-            looping.append((index, row))
-        else:
-            yield index, Transcript(model.text(row.tokens), row.status, len(row.tokens))
-    for index, first in looping:
-        second = _retry(model, images[index], first)
-        # Whatever a failed retry added is more of the same.
-        row = second if second.status is Status.OK else first
-        yield index, Transcript(model.text(row.tokens), row.status, len(row.tokens), retried=True)
+@dataclass(frozen=True, slots=True)
+class Decoded:
+    tokens: list[int]
+    status: Status
+    retried: bool
+
+    def transcript(self, model: PageModel) -> Transcript:
+        return Transcript(model.text(self.tokens), self.status, len(self.tokens), self.retried)
 
 
-@torch.inference_mode()
-def decode(model: PageModel, images: Sequence[Image], checks: Checks) -> Iterator[tuple[int, Row]]:
-    """Each page's position and tokens, as soon as it ends."""
-    batch = model.start(images)
-    rows = [Row(min(room, checks.max_tokens or room), LoopWatch() if checks.loops else None) for room in batch.room]
-    yield from _run(model, batch, rows)
+class Decoder(Generic[_Key]):
+    """Holds up to `size` pages. Drafts and batch mates change a page's tokens only where two scores all but tie."""
 
+    def __init__(self, model: PageModel, size: int) -> None:
+        self._model, self._size = model, size
+        self._batch = model.batch(size)
+        self._piece = cache(lambda token: model.text([token]))
+        self._rows: dict[int, _Row[_Key]] = {}
 
-@torch.inference_mode()
-def _retry(model: PageModel, image: Image, first: Row) -> Row:
-    """Go on from the good part, with a penalty on recent tokens."""
-    batch = model.start([image])
-    batch.feed(torch.tensor([first.tokens], device=batch.logits.device))
-    return next(_run(model, batch, [Row(first.limit, LoopWatch(), list(first.tokens))], RETRY_PENALTY))[1]
+    def __len__(self) -> int:
+        return len(self._rows)
 
+    @torch.inference_mode()
+    def add(self, key: _Key, scan: Scan, checks: Checks) -> None:
+        slot = min(set(range(self._size)) - self._rows.keys())
+        opening = self._batch.open(slot, scan.image)
+        self._rows[slot] = _Row(
+            key,
+            opening.token,
+            min(opening.room, checks.max_tokens or opening.room),
+            LoopWatch() if checks.loops else None,
+            Drafter(self._model, scan.text_layer, self._piece) if self._model.traits.drafts else None,
+        )
 
-def _run(model: PageModel, batch: Batch, rows: Sequence[Row], penalty: float = 0) -> Iterator[tuple[int, Row]]:
-    """Step until every row has ended, and yield each as it does."""
-    live = list(enumerate(rows))
-    while True:
-        logits = batch.logits.float()
-        logits[:, list(model.traits.banned_tokens)] = -math.inf
-        if penalty:
-            for scores, (_, row) in zip(logits, live, strict=True):
-                _penalise(scores, row.tokens[-LONGEST_PERIOD:], penalty)
+    @torch.inference_mode()
+    def step(self) -> list[tuple[_Key, Decoded]]:
+        """Take every page at least one token further, and give those that have ended."""
+        feeds = [self._feed(slot, row) for slot, row in self._rows.items()]
+        logits = self._batch.feed(feeds).float()
+        logits[:, list(self._model.traits.banned_tokens)] = -math.inf
+        first, ended = 0, []
+        for feed in feeds:
+            if (row := self._rows[feed.slot]).good_part is not None:
+                _penalise(logits[first], row.tokens[-LONGEST_PERIOD:])
+            first += len(feed.tokens)
         peaks, chosen = logits.max(dim=1)
-        going_on = []
-        for place, (token, peak) in enumerate(zip(chosen.tolist(), peaks.tolist(), strict=True)):
-            index, row = live[place]
-            if ending := _advance(model, row, token, peak):
-                row.status = ending
-                yield index, row
-            else:
-                going_on.append(place)
-        if not going_on:
-            return
-        if len(going_on) < len(live):
-            batch.keep(torch.tensor(going_on, device=chosen.device))
-            live = [live[place] for place in going_on]
-        batch.feed(chosen[going_on, None])
+        choices = iter(zip(chosen.tolist(), peaks.tolist(), strict=True))
+        for feed in feeds:
+            row = self._rows[feed.slot]
+            if status := self._accept(row, feed, [next(choices) for _ in feed.tokens]):
+                del self._rows[feed.slot]
+                # Whatever a failed retry added is more of the same.
+                saved = row.good_part is None or status is Status.OK
+                tokens = row.tokens if saved else row.tokens[: row.good_part]
+                ended.append((row.key, Decoded(tokens, status if saved else Status.LOOPING, row.good_part is not None)))
+        return ended
+
+    def _feed(self, slot: int, row: _Row[_Key]) -> Feed:
+        least_chance = _LEAST_CHANCE_ALONE if len(self) == 1 else _LEAST_CHANCE_IN_COMPANY
+        draft = row.drafter.draft(least_chance)[: row.limit - len(row.tokens) - 1] if row.drafter else []
+        return Feed(slot, len(row.tokens), [row.tokens[-1] if row.tokens else row.opening_token, *draft])
+
+    def _accept(self, row: _Row[_Key], feed: Feed, choices: list[tuple[int, float]]) -> Status | None:
+        """Take the model's choices for as long as it was fed them, and say how the row ends if it does."""
+        for (token, peak), fed_next in zip(choices, [*feed.tokens[1:], None], strict=True):
+            if not math.isfinite(peak):
+                return Status.FAILED
+            if token in self._model.traits.stop_tokens:
+                return Status.OK
+            row.tokens.append(token)
+            if row.watch and (surplus := row.watch.add(self._piece(token), peak)):
+                return _retry(row, surplus)
+            if len(row.tokens) >= row.limit:
+                return Status.TRUNCATED
+            if row.drafter:
+                row.drafter.add(token)
+            if token != fed_next:
+                break
+        return None
 
 
-def _penalise(scores: Tensor, tokens: list[int], penalty: float) -> None:
-    recent = scores[tokens]
-    scores[tokens] = torch.where(recent > 0, recent / penalty, recent * penalty)
-
-
-def _advance(model: PageModel, row: Row, token: int, peak: float) -> Status | None:
-    """Add a token to a row, and say how the row ends if it does."""
-    if not math.isfinite(peak):
-        return Status.FAILED
-    if token in model.traits.stop_tokens:
-        return Status.OK
-    row.tokens.append(token)
-    if row.watch and (surplus := row.watch.add(model.text([token]), peak)):
-        del row.tokens[-surplus:]
+def _retry(row: _Row[_Key], surplus: int) -> Status | None:
+    """Once, go on from the good part with a penalty on recent tokens. Drafts would only repeat the loop."""
+    if row.good_part is not None:
         return Status.LOOPING
-    return Status.TRUNCATED if len(row.tokens) >= row.limit else None
+    del row.tokens[-surplus:]
+    row.good_part, row.watch, row.drafter = len(row.tokens), LoopWatch(), None
+    return None
+
+
+def _penalise(scores: Tensor, tokens: list[int]) -> None:
+    recent = scores[tokens]
+    scores[tokens] = torch.where(recent > 0, recent / RETRY_PENALTY, recent * RETRY_PENALTY)
+
+
+def decode(
+    model: PageModel, scans: Iterable[Scan], checks: Checks, batch_size: int | None = None
+) -> Iterator[tuple[int, Decoded]]:
+    """Each page's position and tokens, as soon as it ends."""
+    size = batch_size or model.traits.batch_size
+    decoder: Decoder[int] = Decoder(model, size)
+    for index, scan in enumerate(scans):
+        decoder.add(index, scan, checks)
+        while len(decoder) == size:
+            yield from decoder.step()
+    while decoder:
+        yield from decoder.step()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from model.coverage import coverage, is_blank
 from model.dialects import read_output
@@ -11,6 +13,9 @@ from model.families.interface import Dialect, PageModel
 from model.inputs.files import Scan
 from model.results import FAILURES, Prediction, Status, Transcript
 from model.settings import Checks
+
+if TYPE_CHECKING:
+    from model.decoding import Decoder
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,39 +29,69 @@ def convert_pages(
     model: PageModel, pages: Iterable[Page], checks: Checks | None = None, batch_size: int | None = None
 ) -> Iterator[tuple[Page, Prediction]]:
     """Results come as pages end, which need not be their order. Only one batch is held at a time."""
-    checks = checks or Checks()
-    batch: list[Page] = []
+    flight = _Flight(model, checks or Checks(), batch_size or model.traits.batch_size)
     for page in pages:
         if is_blank(page.scan.image, page.scan.text_layer):
             yield page, Prediction(page.doc, page.number, "", Status.BLANK)
-            continue
-        batch.append(page)
-        if len(batch) >= (batch_size or model.traits.batch_size):
-            yield from _convert_batch(model, batch, checks)
-            batch = []
-    if batch:
-        yield from _convert_batch(model, batch, checks)
-
-
-def _convert_batch(model: PageModel, batch: Sequence[Page], checks: Checks) -> Iterator[tuple[Page, Prediction]]:
-    # Imported here, so that a run with nothing left to convert does without torch.
-    from model.decoding import transcribe
-
-    waiting = dict(enumerate(batch))
-    try:
-        for index, transcript in transcribe(model, [page.scan.image for page in batch], checks):
-            yield batch[index], assess(batch[index], transcript, model.traits.dialect, checks)
-            del waiting[index]
-        return
-    # Running out of memory is a RuntimeError in torch.
-    except (RuntimeError, ValueError, MemoryError) as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-    # Outside the handler, where the traceback no longer holds the batch's tensors.
-    for page in waiting.values():
-        if len(batch) > 1:
-            yield from _convert_batch(model, [page], checks)
         else:
-            yield page, failed_page(page.doc, page.number, f"the model broke down on it: {cause}")
+            yield from flight.add(page)
+    yield from flight.finish()
+
+
+class _Flight:
+    """The pages being decoded. When the model breaks down on them, they begin again in a smaller batch."""
+
+    def __init__(self, model: PageModel, checks: Checks, size: int) -> None:
+        self._model, self._checks = model, checks
+        self._size = self._full_size = size
+        self._decoder: Decoder[Page] | None = None
+        self._open: list[Page] = []
+        self._waiting: deque[Page] = deque()
+
+    def add(self, page: Page) -> Iterator[tuple[Page, Prediction]]:
+        """Returns when there is room for another."""
+        self._waiting.append(page)
+        while self._waiting or len(self._open) == self._size:
+            yield from self._advance()
+
+    def finish(self) -> Iterator[tuple[Page, Prediction]]:
+        while self._waiting or self._open:
+            yield from self._advance()
+
+    def _advance(self) -> list[tuple[Page, Prediction]]:
+        try:
+            return self._open_or_step()
+        # Running out of memory is a RuntimeError in torch.
+        except (RuntimeError, ValueError, MemoryError) as error:
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        broken, self._open, self._decoder = self._open, [], None
+        if self._size > 1:
+            self._size //= 2
+            self._waiting.extendleft(reversed(broken))
+            return []
+        # The page was at fault, and not the size of its batch.
+        self._size = self._full_size
+        return [(page, failed_page(page.doc, page.number, f"the model broke down on it: {cause}")) for page in broken]
+
+    def _open_or_step(self) -> list[tuple[Page, Prediction]]:
+        # Imported here, so that a run with nothing left to convert does without torch.
+        from model.decoding import Decoder
+
+        opening = self._waiting and len(self._open) < self._size
+        if opening:
+            self._open.append(self._waiting.popleft())
+        if self._decoder is None:
+            self._decoder = Decoder(self._model, self._size)
+        if opening:
+            self._decoder.add(self._open[-1], self._open[-1].scan, self._checks)
+            return []
+        dialect = self._model.traits.dialect
+        ended = [
+            (page, assess(page, decoded.transcript(self._model), dialect, self._checks))
+            for page, decoded in self._decoder.step()
+        ]
+        self._open = [page for page in self._open if all(page is not done for done, _ in ended)]
+        return ended
 
 
 def assess(page: Page, transcript: Transcript, dialect: Dialect, checks: Checks) -> Prediction:

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from PIL import Image, ImageDraw
 
-from model.families.interface import Dialect, Traits
+from model.families.interface import Dialect, Feed, Opening, Traits
 from model.families.nougat import NougatModel
 from model.families.presets import PRESETS, new_nougat
 
@@ -60,7 +60,8 @@ Script = Callable[[str], str | tuple[str, str]]
 
 
 def reciting(text: str) -> Script:
-    return lambda written: text[len(written) : len(written) + 1]
+    """After a wrong draft it writes question marks, so that a test sees what was wrongly accepted."""
+    return lambda written: text[len(written) : len(written) + 1] if text.startswith(written) else "?"
 
 
 def looping(start: str, unit: str, way_out: str | None = None) -> Script:
@@ -83,30 +84,44 @@ class ScriptedModel:
     def __init__(self, choose: Callable[[Image.Image], Script], dialect: Dialect = Dialect.MARKUP) -> None:
         self.traits = Traits(dialect, dpi=36, batch_size=2, stop_tokens=frozenset([END]))
         self.choose = choose
-        self.batches: list[int] = []
+        self.peak = 20.0
+        self.opened = self.most_at_once = self.steps = 0
 
-    def start(self, images: Sequence[Image.Image]) -> _ScriptedBatch:
-        self.batches.append(len(images))
-        return _ScriptedBatch([self.choose(image) for image in images])
+    def batch(self, slots: int) -> _ScriptedBatch:
+        return _ScriptedBatch(self)
 
     def text(self, tokens: Sequence[int]) -> str:
         return "".join(map(chr, tokens))
 
+    def tokens(self, text: str) -> list[int]:
+        return [min(ord(character), 255) for character in text]
+
 
 class _ScriptedBatch:
-    def __init__(self, scripts: list[Script]) -> None:
-        self._rows = [(script, "") for script in scripts]
-        self.room = [5000] * len(scripts)
-        self.feed(torch.zeros(len(scripts), 0, dtype=torch.long))
+    def __init__(self, model: ScriptedModel) -> None:
+        self._model = model
+        self._scripts: dict[int, Script] = {}
+        self._fed: dict[int, str] = {}
 
-    def feed(self, tokens: torch.Tensor) -> None:
-        fed = zip(self._rows, tokens.tolist(), strict=True)
-        self._rows = [(script, written + "".join(map(chr, new))) for (script, written), new in fed]
-        self.logits = torch.zeros(len(self._rows), 256)
-        for row, (script, written) in enumerate(self._rows):
-            choices = script(written)
-            for rank, character in enumerate(choices if isinstance(choices, tuple) else [choices]):
-                self.logits[row, ord(character) if character else END] = 20 - rank
+    def open(self, slot: int, image: Image.Image) -> Opening:
+        self._scripts[slot], self._fed[slot] = self._model.choose(image), ""
+        self._model.opened += 1
+        return Opening(END, 5000)
 
-    def keep(self, rows: torch.Tensor) -> None:
-        self._rows = [self._rows[row] for row in rows.tolist()]
+    def feed(self, feeds: Sequence[Feed]) -> torch.Tensor:
+        self._model.steps += 1
+        self._model.most_at_once = max(self._model.most_at_once, len(feeds))
+        rows = []
+        for feed in feeds:
+            assert feed.position <= len(self._fed[feed.slot])
+            self._fed[feed.slot] = self._fed[feed.slot][: feed.position]
+            for token in feed.tokens:
+                self._fed[feed.slot] += chr(token)
+                rows.append(self._scores(self._scripts[feed.slot](self._fed[feed.slot][1:])))
+        return torch.stack(rows)
+
+    def _scores(self, choices: str | tuple[str, str]) -> torch.Tensor:
+        scores = torch.zeros(256)
+        for rank, character in enumerate(choices if isinstance(choices, tuple) else [choices]):
+            scores[ord(character) if character else END] = self._model.peak - rank
+        return scores

@@ -60,7 +60,7 @@ def test_a_folder_of_pdfs_and_images_is_batched_across_files(run, scripted, tmp_
     write_files(tmp_path / "in", {"a.pdf": paper("a", 1).pdf(), "notes.txt": b"", ".hidden.pdf": b""})
     seen = []
     summary = run(tmp_path / "in", progress=lambda *counts: seen.append(counts))
-    assert (summary.pages, summary.failures, scripted.batches) == ({"ok": 5}, [], [2, 2, 1])
+    assert (summary.pages, summary.failures, scripted.most_at_once) == ({"ok": 5}, [], 2)
     assert seen == [(done, 5) for done in range(6)]
     assert (tmp_path / "out/scans/book.v2.mmd").read_text() == "Width 101.\n\nWidth 102.\n\nWidth 103.\n"
     assert (tmp_path / "out/photo.mmd").read_text() == "Width 104.\n"
@@ -86,10 +86,10 @@ def test_a_run_goes_on_from_the_last_page(run, scripted, tmp_path):
         run(book)
     assert list(statuses(tmp_path)) == [("book", 1), ("book", 2)]
     assert not (tmp_path / "out/book.mmd").exists()
-    scripted.choose, scripted.batches = choose, []
-    assert (run(book).resumed, scripted.batches) == (2, [1])
+    scripted.choose, scripted.opened = choose, 0
+    assert (run(book).resumed, scripted.opened) == (2, 1)
     assert (tmp_path / "out/book.mmd").read_text().count("Width") == 3
-    assert (run(book, pages="2", format="markdown").resumed, scripted.batches) == (1, [1])
+    assert (run(book, pages="2", format="markdown").resumed, scripted.opened) == (1, 1)
     assert (tmp_path / "out/book.md").read_text() == "Width 102.\n"
 
 
@@ -151,9 +151,7 @@ def test_blank_means_specks_or_a_page_number():
 
 
 def test_scores_that_overflow_fail_the_page(scripted):
-    batch = scripted.start([page_image("Text")])
-    batch.logits[:] = float("nan")
-    scripted.start = lambda _: batch
+    scripted.peak = float("nan")
     [(_, prediction)] = convert_pages(scripted, [Page("a", 1, Scan(page_image("Text")))])
     assert (prediction.status, "float32" in prediction.reason) == ("failed", True)
 
@@ -207,7 +205,7 @@ def test_wrong_usage_is_refused_before_any_work(run, scripted, tmp_path):
     (tmp_path / "out").mkdir()
     with open_progress(tmp_path / "out/.progress.sqlite"), pytest.raises(TorroneError, match="another conversion"):
         run(tmp_path / "in/a.pdf")
-    assert not scripted.batches
+    assert not scripted.opened
 
 
 def test_images_come_upright_and_on_white(tmp_path):

@@ -14,19 +14,22 @@ from dataset_builder.errors import TorroneError
 from model.decoding import decode
 from model.families.checkpoint import find_checkpoint
 from model.families.image_text import DIALECT_KEY
-from model.families.interface import Dialect
+from model.families.interface import Dialect, Feed
 from model.families.loading import choose_dtype, load_model
 from model.families.presets import PRESETS, byte_tokenizer, new_nougat
 from model.inputs.files import Scan
 from model.pages import Page, convert_pages
 from model.results import Status
 from model.settings import Checks
+from model.steps import cache, llama, mbart
+from model.steps.linear import Linear
 
 IMAGES = [page_image("One page", (300, 400)), page_image("And\nanother\none", (500, 200)), page_image("3", (90, 90))]
+OTHER_DECODER = {"model_type": "mistral", "sliding_window": 12}
 
 
 def tokens_of(model, images, count=24):
-    rows = dict(decode(model, images, Checks(max_tokens=count)))
+    rows = dict(decode(model, map(Scan, images), Checks(max_tokens=count), batch_size=2))
     return [rows[index].tokens for index in range(len(images))]
 
 
@@ -47,13 +50,30 @@ def image_text_folder(tmp_path_factory):
     real, folder = find_checkpoint(), tmp_path_factory.mktemp("image-text")
     config = transformers.AutoConfig.from_pretrained(real)
     small = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config.text_config.update(small | {"num_key_value_heads": 1, "head_dim": 8, "initializer_range": 0.5})
+    config.text_config.update(small | {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 8})
+    config.text_config.update({"initializer_range": 0.5})
     config.vision_config.update(small | {"image_size": 64, "initializer_range": 0.5})
     torch.manual_seed(0)
     transformers.AutoModelForImageTextToText.from_config(config, dtype=torch.float32).save_pretrained(folder)
     sizes = {"size": {"longest_edge": 128}, "max_image_size": {"longest_edge": 64}}
     transformers.AutoProcessor.from_pretrained(real, image_seq_len=1, **sizes).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def other_decoder_folder(image_text_folder, tmp_path_factory):
+    """With a decoder whose steps are left to transformers."""
+    folder = shutil.copytree(image_text_folder, tmp_path_factory.mktemp("other") / "model")
+    edit_config(folder, text_config=json.loads((folder / "config.json").read_text())["text_config"] | OTHER_DECODER)
+    return folder
+
+
+@pytest.fixture(params=["separate", "shared"])
+def either_cache(request, monkeypatch):
+    """A GPU's kind of cache also runs on a CPU."""
+    if request.param == "shared":
+        for module in (llama, mbart):
+            monkeypatch.setattr(module, "new_cache", cache.SharedCache)
 
 
 def edit_config(folder, **changes):
@@ -85,38 +105,65 @@ def test_a_page_with_one_thin_rule_has_pixels(rule):
     assert random_nougat().pixels([image]).shape == (1, 3, 224, 224)
 
 
-def test_nougat_tokens_equal_generate(nougat_folder):
+def test_nougat_tokens_equal_generate(nougat_folder, either_cache):
     model = load_model(nougat_folder)
     expected = model.network.generate(model.pixels(IMAGES), max_new_tokens=24, do_sample=False, bad_words_ids=[[3]])
     assert tokens_of(model, IMAGES) == expected[:, 1:].tolist()
     assert len(set(map(tuple, expected.tolist()))) > 1
 
 
-def test_image_text_tokens_equal_generate_though_prompts_differ_in_length(image_text_folder):
-    model = load_model(image_text_folder)
+@pytest.mark.parametrize("folder", ["image_text_folder", "other_decoder_folder"])
+def test_image_text_tokens_equal_generate_though_prompts_differ_in_length(folder, either_cache, request):
+    model = load_model(request.getfixturevalue(folder))
+    assert model.traits.drafts == (folder == "image_text_folder")
     alone = [model.inputs([image]) for image in IMAGES]
     assert len({inputs["input_ids"].shape for inputs in alone}) > 1
     expected = [model.network.generate(**inputs, max_new_tokens=24, do_sample=False)[0, -24:] for inputs in alone]
     assert tokens_of(model, IMAGES) == [tokens.tolist() for tokens in expected]
 
 
-@pytest.mark.parametrize("folder", ["nougat_folder", "image_text_folder"])
+@pytest.mark.parametrize("folder", ["nougat_folder", "image_text_folder", "other_decoder_folder"])
 @torch.inference_mode()
-def test_a_row_goes_on_alike_when_others_leave_and_when_fed_at_once(folder, request):
+def test_a_page_goes_on_alike_in_company_after_a_rewind_and_when_fed_at_once(folder, either_cache, request):
     model = load_model(request.getfixturevalue(folder))
-    together, alone = model.start(IMAGES), model.start(IMAGES[1:2])
-    together.feed(torch.tensor([[7], [8], [9]]))
-    together.keep(torch.tensor([1]))
-    together.feed(torch.tensor([[10]]))
-    alone.feed(torch.tensor([[8, 10]]))
-    torch.testing.assert_close(together.logits, alone.logits, atol=1e-3, rtol=1e-3)
-    assert together.room[1] == alone.room[0]
+    together, alone = model.batch(4), model.batch(1)
+    together.open(3, IMAGES[2])
+    together.feed([Feed(3, 0, [4, 5, 6, 7, 8, 9])])
+    other, opening = together.open(1, IMAGES[0]), together.open(3, IMAGES[1])
+    assert opening == alone.open(0, IMAGES[1])
+    together.feed([Feed(1, 0, [other.token]), Feed(3, 0, [opening.token, 8, 50, 51, 52])])
+    logits = together.feed([Feed(3, 2, [10, 11]), Feed(1, 1, [7, 8, 9])])
+    expected = alone.feed([Feed(0, 0, [opening.token, 8, 10, 11])])
+    torch.testing.assert_close(logits[:2], expected[2:], atol=1e-3, rtol=1e-3)
+
+
+def test_a_long_prompt_is_read_in_chunks(image_text_folder, monkeypatch):
+    whole = tokens_of(model := load_model(image_text_folder), IMAGES)
+    monkeypatch.setattr(llama, "_PROMPT_CHUNK", 5)
+    assert tokens_of(model, IMAGES) == whole
+
+
+@pytest.mark.parametrize("stored", [torch.float32, torch.bfloat16])
+def test_a_fast_layer_loses_nothing(stored):
+    torch.manual_seed(0)
+    layers = [torch.nn.Linear(96, width).to(stored).float() for width in (40, 24)]
+    inputs = torch.randn(5, 96)
+    with torch.inference_mode():
+        expected = torch.cat([layer(inputs) for layer in layers], 1)
+        torch.testing.assert_close(Linear(*layers)(inputs), expected, atol=2e-6, rtol=0)
+
+
+def test_a_gpu_takes_as_many_pages_as_fit_in_half_of_its_free_memory(monkeypatch):
+    shape = cache.Shape(10, 16, 1, 64, 4096, torch.bfloat16, torch.device("cuda"))
+    for free, pages in ((0.1e9, 1), (8e9, 23), (80e9, 64)):
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _, free=free: (int(free), 0))
+        assert shape.batch_size() == pages
 
 
 def test_nougat_stops_at_its_last_position():
     model = random_nougat()
     model.traits = type(model.traits)(Dialect.MARKUP, 96, 1, frozenset())
-    [(_, row)] = decode(model, IMAGES[:1], Checks(loops=False))
+    [(_, row)] = decode(model, [Scan(IMAGES[0])], Checks(loops=False))
     assert (row.status, len(row.tokens)) == (Status.TRUNCATED, PRESETS["tiny"].positions)
 
 

@@ -9,7 +9,8 @@ from building import paper
 from models import ScriptedModel, looping, page_image, reciting
 
 from benchmarks.page_checks import is_stopped_in_time, tokens_until_stopped
-from model.decoding import transcribe
+from model.decoding import decode
+from model.inputs.files import Scan
 from model.repetition import variance_signal
 from model.results import Status, Transcript
 from model.settings import Checks
@@ -28,8 +29,8 @@ def unsure():
 
 def run(*scripts, **checks):
     model = ScriptedModel(lambda image: scripts[image.width - 100])
-    images = [page_image("x", (100 + number, 100)) for number in range(len(scripts))]
-    return [transcript for _, transcript in sorted(transcribe(model, images, Checks(**checks)))]
+    scans = [Scan(page_image("x", (100 + number, 100))) for number in range(len(scripts))]
+    return [decoded.transcript(model) for _, decoded in sorted(decode(model, scans, Checks(**checks)))]
 
 
 def test_planted_loops_are_stopped_in_time():

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
-import torch
 from PIL.Image import Image
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from dataset_builder.export.chat import PROMPT
-from model.families.interface import Dialect, Traits
+from model.families.interface import Batch, Dialect, Traits
+from model.steps.llama import Llama, LlamaBatch, llama_shape
+from model.steps.stock import StockBatch
+from model.steps.tiles import TileEncoder
 
 DOCTAGS_PROMPT = "Convert this page to docling."
 DIALECT_KEY = "torrone_dialect"
 """The entry of `config.json` by which a fine-tuned model says what it writes."""
 _DOCTAGS_END = "</doctag>"
+_DOCTAGS_SCAFFOLD = "".join(
+    f"<{tag}>{''.join(f'<loc_{4 * number + side}>' for side in range(4))}{number}.</{tag}>\n"
+    for number, tag in enumerate(("page_header", "section_header_level_1", "formula", "list_item", *["text"] * 4))
+)
+_KNOWN = ("idefics3", "llama")
+"""The network, and its decoder, whose steps are our own."""
+_DECODER = "model.text_model"
 _DPI = 144
 
 
@@ -33,9 +43,15 @@ class ImageTextModel:
             processor.tokenizer.eos_token_id,
             added.get(_DOCTAGS_END),
         }
-        # A page is cut into 17 tiles, whose activations take most of a gigabyte in float32.
-        batch_size = 1 if network.device.type == "cpu" else 4
-        self.traits = Traits(dialect, _DPI, batch_size, frozenset(stops - {None}))
+        self._is_known = (network.config.model_type, network.config.get_text_config().model_type) == _KNOWN
+        self.traits = Traits(
+            dialect,
+            _DPI,
+            llama_shape(network.get_submodule(_DECODER)).batch_size() if self._is_known else 1,
+            frozenset(stops - {None}),
+            drafts=self._is_known,
+            scaffold=_DOCTAGS_SCAFFOLD if dialect is Dialect.DOCTAGS else "",
+        )
         request = DOCTAGS_PROMPT if dialect is Dialect.DOCTAGS else PROMPT
         turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": request}]}
         self._prompt = processor.apply_chat_template([turn], add_generation_prompt=True)
@@ -51,8 +67,23 @@ class ImageTextModel:
         )
         return dict(inputs.to(self.network.device, self.network.dtype))
 
-    def start(self, images: Sequence[Image]) -> _Batch:
-        return _Batch(self.network, self.inputs(images))
+    def batch(self, slots: int) -> Batch:
+        return LlamaBatch(self._llama, self._embed, slots) if self._is_known else StockBatch(self.network, self.inputs)
+
+    @cached_property
+    def _llama(self) -> Llama:
+        return Llama(self.network.get_submodule(_DECODER), self.network.lm_head)
+
+    @cached_property
+    def _tiles(self) -> TileEncoder:
+        return TileEncoder(self.network)
+
+    def _embed(self, image: Image) -> tuple[Tensor, int]:
+        inputs = self.inputs([image])
+        return self._tiles.embed(inputs)[:-1], int(inputs["input_ids"][0, -1])
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self.processor.tokenizer.encode(text, add_special_tokens=False))
 
     def text(self, tokens: Sequence[int]) -> str:
         # DocTags are special tokens.
@@ -60,36 +91,3 @@ class ImageTextModel:
         return str(
             self.processor.tokenizer.decode(tokens, skip_special_tokens=plain, clean_up_tokenization_spaces=False)
         )
-
-
-class _Batch:
-    logits: Tensor
-    room: Sequence[int]
-
-    def __init__(self, network: PreTrainedModel, inputs: dict[str, Tensor]) -> None:
-        self._network = network
-        self._mask = inputs.pop("attention_mask")
-        self._cache: Any = None
-        self.room = (network.config.get_text_config().max_position_embeddings - self._mask.sum(dim=1)).tolist()
-        self._forward(**inputs)
-
-    def feed(self, tokens: Tensor) -> None:
-        self._mask = torch.cat([self._mask, torch.ones_like(tokens)], dim=1)
-        self._forward(tokens)
-
-    def keep(self, rows: Tensor) -> None:
-        self._mask = self._mask[rows]
-        self._cache.batch_select_indices(rows)
-
-    def _forward(self, input_ids: Tensor, **images: Tensor) -> None:
-        positions = (self._mask.cumsum(dim=1) - 1).clamp(min=0)[:, -input_ids.shape[1] :]
-        output = self._network(
-            input_ids=input_ids,
-            attention_mask=self._mask,
-            position_ids=positions,
-            cache=self._cache,
-            use_cache=True,
-            logits_to_keep=1,
-            **images,
-        )
-        self._cache, self.logits = output.cache, output.logits[:, -1]

@@ -29,28 +29,46 @@ class Traits:
     """How many pages are decoded together, unless the user says."""
     stop_tokens: frozenset[int]
     banned_tokens: tuple[int, ...] = ()
+    drafts: bool = True
+    """Whether it is cheap to feed it tokens on trial."""
+    scaffold: str = ""
+    """A sample of what it writes around a page's text, from which the first drafts are made."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    token: int
+    """To be fed first, at position 0."""
+    room: int
+    """The most tokens that the model can write."""
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    """Tokens for the page in a slot. What it was fed from that position on is forgotten."""
+
+    slot: int
+    position: int
+    tokens: Sequence[int]
 
 
 class Batch(Protocol):
-    """Pages being decoded together, a row for each, with their cache."""
+    """Pages being decoded together, each in a numbered slot, with their cache."""
 
-    logits: Tensor
-    """For each row, the scores of its next token."""
-    room: Sequence[int]
-    """For each page that the batch began with, the most tokens that the model can write."""
+    def open(self, slot: int, image: Image) -> Opening:
+        """Look at a page, in place of the slot's last one."""
 
-    def feed(self, tokens: Tensor) -> None:
-        """Append the same number of tokens to every row, and renew `logits`."""
-
-    def keep(self, rows: Tensor) -> None:
-        """Drop the other rows. `logits` is stale until the next `feed`."""
+    def feed(self, feeds: Sequence[Feed]) -> Tensor:
+        """For every token of the feeds in turn, the scores of the token after it."""
 
 
 class PageModel(Protocol):
     traits: Traits
 
-    def start(self, images: Sequence[Image]) -> Batch:
-        """Look at the pages, up to the first token."""
+    def batch(self, slots: int) -> Batch: ...
 
     def text(self, tokens: Sequence[int]) -> str:
         """What the tokens spell, in the model's dialect."""
+
+    def tokens(self, text: str) -> list[int]:
+        """The reverse."""

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from os import PathLike
-from typing import Any
 
 import numpy as np
-import torch
 from PIL.Image import Image
 from torch import Tensor
 from transformers import NougatImageProcessorPil, PreTrainedModel, PreTrainedTokenizerBase
 
 from model.families.interface import Dialect, Traits
+from model.steps.mbart import MBart, MBartBatch, mbart_shape
 
 _DPI = 96
-_BATCH_SIZE = 4
 _MOST_ELONGATED = 100
 
 
@@ -27,7 +26,8 @@ class NougatModel:
         self.image_processor = image_processor
         self.tokenizer = tokenizer
         stops = frozenset([tokenizer.eos_token_id])
-        self.traits = Traits(Dialect.MARKUP, _DPI, _BATCH_SIZE, stops, (tokenizer.unk_token_id,))
+        batch_size = mbart_shape(network.decoder).batch_size()
+        self.traits = Traits(Dialect.MARKUP, _DPI, batch_size, stops, (tokenizer.unk_token_id,))
 
     def pixels(self, images: Sequence[Image]) -> Tensor:
         """What the encoder sees of the pages."""
@@ -46,8 +46,21 @@ class NougatModel:
         least = max(pixels.shape[1:]) // _MOST_ELONGATED
         return np.pad(pixels, [(0, 0), *((0, max(0, least - side)) for side in pixels.shape[1:])], constant_values=255)
 
-    def start(self, images: Sequence[Image]) -> _Batch:
-        return _Batch(self.network, self.pixels(images), self.tokenizer.bos_token_id)
+    def batch(self, slots: int) -> MBartBatch:
+        return MBartBatch(self._decoder, self._encode, self.tokenizer.bos_token_id, slots)
+
+    @cached_property
+    def _decoder(self) -> MBart:
+        return MBart(self.network.decoder)
+
+    def _encode(self, image: Image) -> Tensor:
+        patches: Tensor = self.network.get_encoder()(self.pixels([image])).last_hidden_state[0]
+        # It is there when the encoder's width is not the decoder's.
+        projection = getattr(self.network, "enc_to_dec_proj", None)
+        return projection(patches) if projection else patches
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(list(tokens), skip_special_tokens=True, clean_up_tokenization_spaces=False))
@@ -56,25 +69,3 @@ class NougatModel:
         """In the standard transformers layout."""
         for part in (self.network, self.image_processor, self.tokenizer):
             part.save_pretrained(str(folder))
-
-
-class _Batch:
-    logits: Tensor
-    room: Sequence[int]
-
-    def __init__(self, network: PreTrainedModel, pixels: Tensor, first_token: int) -> None:
-        self._network = network
-        self._seen = network.get_encoder()(pixels).last_hidden_state
-        self._cache: Any = None
-        self.room = [network.config.decoder.max_position_embeddings] * len(pixels)
-        self.feed(torch.full((len(pixels), 1), first_token, device=pixels.device))
-
-    def feed(self, tokens: Tensor) -> None:
-        output = self._network(
-            encoder_outputs=(self._seen,), decoder_input_ids=tokens, cache=self._cache, use_cache=True
-        )
-        self._cache, self.logits = output.cache, output.logits[:, -1]
-
-    def keep(self, rows: Tensor) -> None:
-        self._seen = self._seen[rows]
-        self._cache.batch_select_indices(rows)

@@ -1,0 +1,49 @@
+"""Linear layers through the fastest kernel that computes them in full."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+_Module = TypeVar("_Module", bound=nn.Module)
+_HALF_RESOLUTION = 2**-24
+
+
+class Linear(nn.Module):
+    """Several layers that take the same input, as one. Their outputs stand side by side."""
+
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__()
+        weights, biases = ([getattr(layer, name) for layer in layers] for name in ("weight", "bias"))
+        weight = torch.cat(weights) if len(layers) > 1 else weights[0]
+        self._kernel = _kernel(weight.detach(), None if biases[0] is None else torch.cat(biases).detach())
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self._kernel(inputs)
+
+
+def with_fast_layers(module: _Module) -> _Module:
+    """A twin that shares the module's other weights."""
+    fast = {id(layer): Linear(layer) for layer in module.modules() if isinstance(layer, nn.Linear)}
+    return deepcopy(module, {id(weight): weight for weight in module.parameters()} | fast)
+
+
+def _kernel(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """A step of a few tokens waits for its weights to come from memory, and the default kernel is made for many."""
+    if weight.device.type == "cpu" and weight.dtype is torch.float32:
+        if torch.backends.quantized.engine in ("x86", "fbgemm") and _fits_half(weight):
+            # The weights are stored in 16 bits. Inputs, products and sums stay in 32.
+            packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
+            return lambda inputs: torch.ops.quantized.linear_dynamic_fp16(inputs, packed)
+        if torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+            return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return lambda inputs: nn.functional.linear(inputs, weight, bias)
+
+
+def _fits_half(weight: Tensor) -> bool:
+    """True of weights that were saved in bfloat16 or float16."""
+    return all((rows.half() - rows).abs().max() <= _HALF_RESOLUTION for rows in torch.split(weight, 1024))
