@@ -4,11 +4,11 @@ from io import BytesIO
 
 import pytest
 from PIL import Image
+from scanning import alto, column, hocr, saved, textract, textract_blocks
 
 from dataset_builder.errors import PaperError
 from dataset_builder.results import Reason
 from dataset_builder.scans import build_scan, ocr_format
-from tests.scanning import alto, column, hocr, saved, textract, textract_blocks
 
 LEFT = """\
   The tide gauge at the harbour mouth

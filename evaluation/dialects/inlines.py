@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from lxml import etree
 from markdown_it.token import Token
 
-from dataset_builder.document import Equation, Inline, Math, Style, Text
-from dataset_builder.markup.scripts import script_text
+from dataset_builder.document import Inline, Style, Text
 from dataset_builder.markup.syntax import BACKSLASH
-from dataset_builder.markup.tex import read_tex
-from dataset_builder.readers.formula import read_formula
-from evaluation.dialects.islands import PLACEHOLDER, Island, Kind
+from dataset_builder.readers.loose.formulas import with_islands
+from dataset_builder.readers.loose.islands import Island
 
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]*)")
 _STYLES = {
@@ -28,8 +25,6 @@ _STYLES = {
 }
 _UNSEEN_TAGS = {"a", "del", "font", "img", "ins", "mark", "s", "small", "span", "u"}
 _SPACING_TAGS = {"body", "br", "center", "div", "figcaption", "figure", "hr", "html", "li", "ol", "p", "ul"}
-_MATHML = re.compile(r"\s*<(?:m[a-z]+|semantics)\b")
-_NUMBER_AT_END = re.compile(r"\\q?quad(?:\\text\{)?\(([A-Z]?[\d.]+[a-z]?)\)\}?$")
 
 
 def read_runs(tokens: Iterable[Token], islands: Sequence[Island]) -> Iterator[Inline | Island]:
@@ -56,35 +51,3 @@ def read_runs(tokens: Iterable[Token], islands: Sequence[Island]) -> Iterator[In
                 elif name not in _UNSEEN_TAGS:
                     # What only looks like a tag, such as <unk>, is the paper's text.
                     yield from with_islands(" " if name in _SPACING_TAGS else token.content, style, islands)
-
-
-def with_islands(text: str, style: Style, islands: Sequence[Island]) -> Iterator[Inline | Island]:
-    for position, part in enumerate(PLACEHOLDER.split(text)):
-        # Character references in HTML can spell a placeholder that stands for nothing.
-        if position % 2 == 0 or int(part) >= len(islands):
-            yield Text(part, style)
-        elif (island := islands[int(part)]).kind is Kind.INLINE:
-            yield inline_formula(island.content)
-        else:
-            yield island
-
-
-def inline_formula(source: str) -> Inline:
-    math = _read(source, display=False).math
-    return script_text(math.tex) or math
-
-
-def displayed_formula(source: str) -> Equation:
-    equation = _read(source, display=True)
-    if not equation.tag and (number := _NUMBER_AT_END.search(equation.math.tex)):
-        return Equation(_read(equation.math.tex[: number.start()], display=True).math, number[1])
-    return equation
-
-
-def _read(source: str, *, display: bool) -> Equation:
-    """A formula that has no spelling, being too long or too deep, stays as it was written."""
-    if _MATHML.match(source):
-        equation = Equation(read_formula(next(etree.HTML(f"<math>{source}</math>").iter("math")), None))
-    else:
-        equation = read_tex(source, display=display)
-    return Equation(Math(source)) if equation.math.fault and equation.math.tex == r"\ldots" else equation

@@ -11,7 +11,6 @@ from markdown_it.tree import SyntaxTreeNode
 
 from dataset_builder.document import (
     Block,
-    Equation,
     Footnote,
     Heading,
     Inline,
@@ -25,17 +24,18 @@ from dataset_builder.markup.inline_parser import parse_listing_line
 from dataset_builder.markup.inlines import tidy
 from dataset_builder.markup.syntax import FOOTNOTE
 from dataset_builder.markup.tex import numbered_rows
+from dataset_builder.readers.loose.formulas import as_run, displayed_formula, with_numbers
+from dataset_builder.readers.loose.islands import Island, Kind, lift_islands
+from dataset_builder.readers.loose.tables import plain_table, read_tabular, without_float_wrapping
 from dataset_builder.readers.tables import RawCell
-from evaluation.dialects.inlines import displayed_formula, inline_formula, read_runs, with_islands
-from evaluation.dialects.islands import Island, Kind, lift_islands
+from evaluation.dialects.inlines import read_runs
 from evaluation.dialects.parser import MARKDOWN
-from evaluation.dialects.tables import plain_table, read_html_table, read_tabular, without_float_wrapping
+from evaluation.dialects.tables import read_html_table
 
 _FAILURE_MARKER = re.compile(r"\[MISSING_PAGE_[A-Z]+(?::\d+)?\]")
 _WHOLE_TEXT_FENCED = re.compile(r"\s*+```(?:markdown|md)[ \t]*+\n(.*)", re.DOTALL)
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c]")
-_EQUATION_NUMBER = re.compile(r"\(([A-Z]?[\d.]+[a-z]?)\)")
 
 
 def read_markdown(text: str) -> list[Block]:
@@ -49,7 +49,7 @@ def read_markdown(text: str) -> list[Block]:
     # The tree is only needed for blocks, and would recurse once for each level of nested emphasis.
     for token in tokens:
         token.meta["inlines"], token.children = token.children or [], None
-    return _numbered(_Reader(islands).blocks(SyntaxTreeNode(tokens).children))
+    return with_numbers(_Reader(islands).blocks(SyntaxTreeNode(tokens).children))
 
 
 class _Reader:
@@ -106,28 +106,18 @@ class _Reader:
         if island.kind is Kind.DISPLAY:
             return numbered_rows(island.content) or [displayed_formula(island.content)]
         if island.kind is Kind.TABULAR:
-            return filter(None, [read_tabular(island.content, self._with_formulas)])
+            return filter(None, [plain_table(read_tabular(island.content, self._islands))])
         table, caption = read_html_table(island.content, self._html_cell)
         return [*filter(None, [table]), *_prose(caption)]
 
     def _runs(self, node: SyntaxTreeNode) -> Iterator[Inline | Island]:
         return read_runs(node.children[0].meta["inlines"], self._islands)
 
-    def _with_formulas(self, run: Text) -> Inlines:
-        return tuple(map(_as_run, with_islands(run.text, run.style, self._islands)))
-
     def _html_cell(self, source: str) -> Inlines:
         return self._line(read_runs(MARKDOWN.parseInline(source)[0].children or (), self._islands))
 
     def _line(self, runs: Iterable[Inline | Island]) -> Inlines:
-        return tidy(map(_as_run, runs))
-
-
-def _as_run(run: Inline | Island) -> Inline:
-    """For a heading or a cell, where nothing can be displayed."""
-    if not isinstance(run, Island):
-        return run
-    return inline_formula(run.content) if run.kind is Kind.DISPLAY else Text(run.content)
+        return tidy(map(as_run, runs))
 
 
 def _prose(runs: Iterable[Inline]) -> Iterator[Block]:
@@ -137,15 +127,3 @@ def _prose(runs: Iterable[Inline]) -> Iterator[Block]:
         yield Footnote(note[1] or "", tidy((replace(first, text=first.text[note.end() :]), *content[1:])))
     else:
         yield Paragraph(content)
-
-
-def _numbered(blocks: Iterable[Block]) -> list[Block]:
-    """A bare `(1)` after a displayed formula is its number."""
-    joined: list[Block] = []
-    for block in blocks:
-        match joined[-1:], block:
-            case [Equation(math, None)], Paragraph((Text(text),)) if number := _EQUATION_NUMBER.fullmatch(text):
-                joined[-1] = Equation(math, number[1])
-            case _:
-                joined.append(block)
-    return joined

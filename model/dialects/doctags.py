@@ -22,7 +22,7 @@ from dataset_builder.document import (
 from dataset_builder.markup.inlines import tidy
 from dataset_builder.markup.syntax import MARKER
 from dataset_builder.markup.tex import numbered_rows
-from evaluation.dialects.inlines import displayed_formula, inline_formula
+from dataset_builder.readers.loose.formulas import displayed_formula, inline_formula
 from model.dialects.doctags_tree import GROUPS, LISTS, PICTURES, TABLES, Box, Element, parse_doctags
 from model.dialects.otsl import read_otsl
 from model.dialects.repair import close_tex

@@ -6,7 +6,8 @@ Markdown would split `$|x|$` in a pipe table, start a list inside `$$`, and end 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 # Noncharacters, which Unicode sets aside for such use inside a program.
@@ -42,12 +43,24 @@ class Island:
     kind: Kind
     content: str
     """A formula's TeX or MathML, or what follows a table's opening, with placeholders for its formulas."""
+    written: str = ""
+    """All of it, as the text had it."""
 
 
 def lift_islands(text: str) -> tuple[str, list[Island]]:
     """The text with a placeholder for each island, which holds its position in the list. Code is left alone."""
     islands: list[Island] = []
     return _Scanner(text.translate(_RESERVED), islands).lifted(_OPENER), islands
+
+
+def lift_formulas(text: str, islands: list[Island]) -> str:
+    """The same for a text that has no tables. Its formulas are added to `islands`."""
+    return _Scanner(text.translate(_RESERVED), islands).lifted(_OPENER_IN_TABLE)
+
+
+def as_written(text: str, islands: Sequence[Island]) -> str:
+    """Put the islands back, where they turn out to stand in code."""
+    return PLACEHOLDER.sub(lambda match: islands[int(match[1])].written if int(match[1]) < len(islands) else "", text)
 
 
 class _Scanner:
@@ -64,7 +77,7 @@ class _Scanner:
             island, position = self._read(opener)
             if island:
                 parts += self._text[copied : opener.start()], f"\ufdd0{len(self._islands)}\ufdd1"
-                self._islands.append(island)
+                self._islands.append(replace(island, written=self._text[opener.start() : position]))
                 copied = position
         return "".join(parts) + self._text[copied:]
 
