@@ -20,6 +20,9 @@ COMMANDS = {
     "export": ("dataset_builder.cli.export", "Write a dataset in a format that trainers load."),
     "evaluate": ("evaluation.cli", "Score a converter by text, maths and tables."),
     "convert": ("model.cli.convert", "Convert PDFs and page images to markup with a model."),
+    "train": ("model.cli.train", "Train or fine-tune a model on datasets."),
+    "tokenizer": ("model.cli.tokenizer", "Learn a tokenizer from datasets, or extend a model's."),
+    "augment": ("model.cli.augment", "Draw a sheet of the changes that training makes to images."),
     "serve": ("model.cli.serve", "Convert uploads over HTTP."),
 }
 """For each subcommand, the module that defines it as `command`, and its line in the help."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import cycle
 
+import torch
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     DonutSwinConfig,
@@ -18,12 +20,16 @@ from transformers import (
 from model.families.nougat import NougatModel
 
 SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>")
+_WINDOW = 7
+_NEIGHBOURS = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 2), (0, 3), (1, 1), (-1, 1))
+"""Cells up and to the left."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Preset:
     height: int = 896
     width: int = 672
+    patch: int | tuple[int, int] = 4
     encoder_width: int = 128
     encoder_depths: tuple[int, ...] = (2, 2, 14, 2)
     encoder_heads: tuple[int, ...] = (4, 8, 16, 32)
@@ -33,20 +39,30 @@ class Preset:
     positions: int = 4096
     vocabulary: int | None = 50_000
     """None for just the tokenizer's."""
+    widening: int = 4
+    """Of the feed-forward layers."""
+    dropout: float = 0.1
+    head_start: bool = False
+    """Begin with weights that tell neighbours and positions apart, which a short run has no time to find."""
 
 
 PRESETS = {
     "tiny": Preset(
         height=224,
         width=224,
-        encoder_width=32,
-        encoder_depths=(2, 2, 2),
-        encoder_heads=(2, 4, 8),
+        # The encoder ends with 7 rows of 14 cells, each shaped like a letter.
+        patch=(16, 8),
+        encoder_width=64,
+        encoder_depths=(2, 2),
+        encoder_heads=(4, 8),
         decoder_width=128,
         decoder_heads=4,
         decoder_layers=2,
         positions=1024,
         vocabulary=None,
+        widening=2,
+        dropout=0.0,
+        head_start=True,
     ),
     "small": replace(Preset(), decoder_layers=4, positions=3584),
     "base": Preset(),
@@ -61,20 +77,26 @@ def byte_tokenizer() -> NougatTokenizer:
 
 def new_nougat(preset: Preset, tokenizer: PreTrainedTokenizerBase | None = None) -> NougatModel:
     tokenizer = tokenizer or byte_tokenizer()
+    deviation = 0.06 if preset.head_start else 0.02
     encoder = DonutSwinConfig(
         image_size=[preset.height, preset.width],
-        patch_size=4,
-        window_size=7,
+        patch_size=preset.patch,
+        window_size=_WINDOW,
         embed_dim=preset.encoder_width,
         depths=list(preset.encoder_depths),
         num_heads=list(preset.encoder_heads),
+        mlp_ratio=float(preset.widening),
+        drop_path_rate=preset.dropout,
+        initializer_range=deviation,
     )
     decoder = MBartConfig(
         vocab_size=max(preset.vocabulary or 0, len(tokenizer)),
         d_model=preset.decoder_width,
         decoder_layers=preset.decoder_layers,
         decoder_attention_heads=preset.decoder_heads,
-        decoder_ffn_dim=4 * preset.decoder_width,
+        decoder_ffn_dim=preset.widening * preset.decoder_width,
+        dropout=preset.dropout,
+        init_std=deviation,
         max_position_embeddings=preset.positions,
         scale_embedding=True,
         tie_word_embeddings=False,
@@ -89,4 +111,21 @@ def new_nougat(preset: Preset, tokenizer: PreTrainedTokenizerBase | None = None)
         eos_token_id=tokenizer.eos_token_id,
     )
     image_processor = NougatImageProcessorPil(size={"height": preset.height, "width": preset.width})
-    return NougatModel(VisionEncoderDecoderModel(config).train(False), image_processor, tokenizer)
+    network = VisionEncoderDecoderModel(config).train(False)
+    if preset.head_start:
+        _give_head_start(network)
+    return NougatModel(network, image_processor, tokenizer)
+
+
+@torch.no_grad()
+def _give_head_start(network: VisionEncoderDecoderModel) -> None:
+    """Each of the encoder's heads looks at one neighbour, like a convolution, and the decoder's positions are waves."""
+    for name, weight in network.named_parameters():
+        if name.endswith("relative_position_bias_table"):
+            biases = weight.view(2 * _WINDOW - 1, 2 * _WINDOW - 1, -1)
+            for head, (up, left) in zip(range(biases.shape[-1]), cycle(_NEIGHBOURS)):
+                biases[_WINDOW - 1 + up, _WINDOW - 1 + left, head] = 6
+        elif name.endswith("embed_positions.weight"):
+            positions, width = weight.shape
+            angles = torch.outer(torch.arange(positions), 1.5 * 300 ** -torch.linspace(0, 1, width // 2))
+            weight.copy_(0.7 * torch.cat([angles.sin(), angles.cos()], dim=1))
