@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -11,10 +11,12 @@ from typing import Literal
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.discover.metadata import SuppliedMetadata
+from dataset_builder.discover.names import is_archive
 from dataset_builder.discover.pairing import Inputs
+from dataset_builder.discover.paper import Paper
 from dataset_builder.errors import TorroneError
-from dataset_builder.readers import SOURCE_SUFFIXES
-from dataset_builder.runner.isolation import Limits
+from dataset_builder.readers import Read, Readers
+from dataset_builder.runner.isolation import DEFAULT_LIMITS, Limits
 from dataset_builder.runner.plan import Plan, check_resolution, make_plan, remove_leftovers
 from dataset_builder.runner.sets import expand_sets
 from dataset_builder.store import layout
@@ -44,6 +46,8 @@ class Summary:
     failed: list[DocumentRecord] = field(default_factory=list)
     unpaired: list[DocumentRecord] = field(default_factory=list)
     duplicates: list[DocumentRecord] = field(default_factory=list)
+    flawed: list[DocumentRecord] = field(default_factory=list)
+    """Built, although TeX reported the error in `message`."""
 
 
 def build(
@@ -53,16 +57,19 @@ def build(
     pdfs: str | PathLike[str] | None = None,
     workers: int | None = None,
     dpi: int = 96,
-    timeout: float = 600,
-    memory: int = 4096,
+    timeout: float = DEFAULT_LIMITS.seconds,
+    memory: int = DEFAULT_LIMITS.megabytes,
     split: str = "90/5/5",
     metadata: str | PathLike[str] | None = None,
     shard: str | None = None,
     backend: Literal["local", "ray"] = "local",
     prune: bool = False,
+    readers: Mapping[str, Read | type] | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """Build the papers under `inputs` into the dataset `output`. The options are those of `torrone build`.
+
+    `readers` has a function or a class for each suffix of your own, as docs/own-source.md describes.
 
     A paper that cannot be built is listed in the summary. TorroneError means that nothing was built, and OSError that
     the build was cut short; the same call goes on from there.
@@ -73,9 +80,11 @@ def build(
     if part and prune:
         raise TorroneError("a shard cannot prune; run the build once more without --shard")
     check_target(Path(output))
-    found = Inputs(paths, Path(pdfs) if pdfs else None, skip=Path(output))
+    found = Inputs(paths, Path(pdfs) if pdfs else None, skip=Path(output), readers=Readers(readers))
     if not found.papers:
-        raise TorroneError(f"{_some(paths)}: found no source ({', '.join(SOURCE_SUFFIXES)}) and no archive")
+        raise TorroneError(f"{_some(paths)}: found no source ({', '.join(found.readers.suffixes)}), scan or archive")
+    for paper in found.papers if found.readers.own else ():
+        paper.reader_version = _reader_version(paper, found.readers)
 
     with open_store(Path(output), part) as store:
         papers = expand_sets(found, store.scratch, limits) + found.lone_pdfs()
@@ -93,18 +102,31 @@ def build(
         if not part:
             remove_leftovers(store, papers, prune)
         if plan.jobs:
-            _run(plan, store, dpi, rule, limits, workers, backend, progress or (lambda done, total: None))
+            _run(
+                plan, store, dpi, rule, limits, found.readers, workers, backend, progress or (lambda done, total: None)
+            )
 
         totals = Totals() if part else update_indexes(store)
         reused = len(papers) - len(plan.jobs)
         summary = Summary(totals, len(papers), reused, plan.renamed, found.spare_pdfs(), len(supplied))
-        lists = {Status.FAILED: summary.failed, Status.UNPAIRED: summary.unpaired, Status.DUPLICATE: summary.duplicates}
+        lists = {
+            Status.FAILED: summary.failed,
+            Status.UNPAIRED: summary.unpaired,
+            Status.DUPLICATE: summary.duplicates,
+            Status.BUILT: summary.flawed,
+        }
         for document in _tally(store, plan.docs, totals) if part else Dataset(store.root).documents():
-            if document.doc in plan.docs and document.status in lists:
+            if document.doc in plan.docs and document.message:
                 lists[document.status].append(document)
         for documents in lists.values():
             documents.sort(key=lambda document: document.doc)
         return summary
+
+
+def _reader_version(paper: Paper, readers: Readers) -> str:
+    """What an archive holds is not known yet, so it may depend on any reader."""
+    own, name = readers.own_for(paper.files[0]), Path(paper.files[0]).name
+    return "".join(f"+{reader.version}" for reader in readers.own if reader is own or is_archive(name))
 
 
 def _run(
@@ -113,17 +135,24 @@ def _run(
     dpi: int,
     rule: SplitRule,
     limits: Limits,
+    readers: Readers,
     workers: int | None,
     backend: str,
     tell: Progress,
 ) -> None:
     # These bring in numpy, pdfium and lxml, which a build with nothing to do can spare.
+    from joblib import wrap_non_picklable_objects
+
     from dataset_builder.runner.backends import run_jobs
     from dataset_builder.runner.job import JobSettings, build_paper
 
-    settings = JobSettings(store.root, store.scratch, dpi, rule, limits)
+    settings = JobSettings(store.root, store.scratch, dpi, rule, limits, readers)
+    work = partial(build_paper, settings)
+    if readers.own:
+        # A lambda, or a function of a script or notebook, cannot be sent to a worker by its name.
+        work = wrap_non_picklable_objects(work)
     tell(0, len(plan.jobs))
-    with run_jobs(partial(build_paper, settings), plan.jobs, workers, backend) as results:
+    with run_jobs(work, plan.jobs, workers, backend) as results:
         for done, (doc, staged) in enumerate(results, 1):
             store.commit(doc, staged)
             tell(done, len(plan.jobs))

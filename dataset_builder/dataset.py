@@ -19,8 +19,9 @@ import msgspec
 from dataset_builder.discover.files import hash_file, read_archive, read_file
 from dataset_builder.errors import TorroneError
 from dataset_builder.results import PageBlock, PageResult, Scores
+from dataset_builder.scans import OCR_SUFFIXES
 from dataset_builder.store import layout
-from dataset_builder.store.records import SPLITS, DocumentRecord, Entry, Header, IndexRow, decode
+from dataset_builder.store.records import SPLITS, DocumentRecord, Entry, Header, IndexRow, InputFile, decode
 
 NOUGAT_IMAGES = "arxiv"
 """The folder beside an index in which Nougat's trainer looks for images."""
@@ -118,6 +119,14 @@ class Dataset(Sequence[Pair]):
         wanted = self.document(doc).pdf
         if wanted is None:
             raise TorroneError(f"{doc}: it has no PDF")
+        return self._read(wanted, doc)
+
+    def scan(self, doc: str) -> dict[str, bytes]:
+        """The page images or the PDF that a document with OCR labels was built from, by name."""
+        files = [file for file in self._entry(doc).recipe.files if not file.path.lower().endswith(OCR_SUFFIXES)]
+        return {Path(file.path).name: self._read(file, doc) for file in files}
+
+    def _read(self, wanted: InputFile, doc: str) -> bytes:
         changed = None
         for path in self._places(wanted.path):
             if hash_file(path) == wanted.sha256:

@@ -2,44 +2,97 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from dataset_builder.discover import names
 from dataset_builder.discover.files import read_archive, read_file
+from dataset_builder.discover.grades import Grade, grade_of
 from dataset_builder.document import Document
 from dataset_builder.errors import PaperError
+from dataset_builder.latex.conversion import Conversion
+from dataset_builder.latex.folders import project_files
+from dataset_builder.latex.project import Project
 from dataset_builder.markup.writer import write
-from dataset_builder.readers import reader_for
+from dataset_builder.readers import LATEXML, Read, Readers
+from dataset_builder.runner.isolation import DEFAULT_LIMITS, Limits, run_isolated
 
 
 class Source:
-    """A source file, or the archive of one paper."""
+    """A source file, the archive of one paper, or the folder of a LaTeX project."""
 
-    def __init__(self, path: Path) -> None:
-        self.packed = read_archive(path) if names.is_archive(path.name) else {}
+    def __init__(self, path: Path, readers: Readers) -> None:
+        self._path, self._readers = path, readers
+        self.packed: dict[str, bytes] = {}
         """An archive's sources and PDFs."""
-        self.member = _article_member(self.packed, path.name) if names.is_archive(path.name) else None
+        self.member: str | None = None
+        """The source in an archive, or the main file in a folder."""
+        self.project: Project | None = None
+        stem = names.without_suffix(path.name)
+        if readers.own_for(path.name) and not path.is_dir():
+            pass
+        elif path.is_dir() or names.is_tex(path.name):
+            files = {name: read_file(file) for name, file in project_files(path).items()}
+            self.project = (
+                Project.of(path.name, files, path.name) if path.is_dir() else Project(path.name, files, path.name)
+            )
+            self.member = self.project.main if path.is_dir() else None
+        elif names.is_archive(path.name):
+            self.packed = read_archive(path, lambda name: name.lower().endswith((".pdf", *readers.suffixes)))
+            self.member = _article_member(self.packed, path.name, readers)
+            if self.member is None:
+                self.packed = read_archive(path, lambda name: True)
+                self.project = Project.of(path.name, self.packed, stem)
+                self.member = self.project.main
+        elif not readers.find(path.name):
+            kinds = ", ".join(readers.suffixes)
+            raise PaperError("unsupported_source", f"{path.name}: not a source that can be read ({kinds})")
         self.name = f"{path.name}: {self.member}" if self.member else path.name
-        self.reader = reader_for(self.name)
-        self._path = path
 
-    def documents(self) -> list[Document]:
-        """Several for an article set."""
-        return self.reader.read(self.packed[self.member] if self.member else read_file(self._path), self.name)
-
-
-def source_markup(path: str | PathLike[str]) -> str:
-    return "\n\n".join(write(document.blocks).rstrip("\n") for document in Source(Path(path)).documents())
+    def read(self) -> tuple[str, list[Document]]:
+        """Its kind and its document, or several for an article set. It is not for LaTeX."""
+        data = self.packed[self.member] if self.member else read_file(self._path)
+        reader = self._readers.find(self.name, data)
+        assert reader
+        return reader.kind, reader.read(data, self.name)
 
 
-def _article_member(packed: Mapping[str, bytes], archive: str) -> str:
-    sources = names.main_sources([name for name in packed if names.is_source(name)], names.without_suffix(archive))
+def source_markup(
+    path: str | PathLike[str],
+    *,
+    readers: Mapping[str, Read | type] | None = None,
+    timeout: float = DEFAULT_LIMITS.seconds,
+) -> str:
+    """`timeout` is for LaTeX, which is converted anew each time."""
+    source = Source(Path(path).absolute(), Readers(readers))
+    if source.project:
+        with tempfile.TemporaryDirectory() as folder:
+            limits = Limits(timeout, DEFAULT_LIMITS.megabytes)
+            html = run_isolated(Conversion(source.project, limits.for_programs, Path(folder)).html, source.name, limits)
+        documents = LATEXML.read(html, source.name)
+    else:
+        documents = source.read()[1]
+    return "\n\n".join(write(document.blocks).rstrip("\n") for document in documents)
+
+
+def _article_member(packed: Mapping[str, bytes], archive: str, readers: Readers) -> str | None:
+    """None if its best source is LaTeX."""
+    grades = {name: grade_of(name, partial(packed.__getitem__, name), readers) for name in packed}
     printed = {names.stem(name) for name in packed if names.is_pdf(name)}
-    sources = [name for name in sources if names.stem(name) in printed] or sources
+    sources = [name for name, grade in grades.items() if grade and grade < Grade.LATEX]
+    if not sources and Grade.LATEX in grades.values():
+        return None
+    others = [name for name, grade in grades.items() if grade not in (None, Grade.OCR) and not names.is_note(name)]
+    sources = names.main_sources(sources or others, names.without_suffix(archive))
+    sources = [name for name in sources if names.stem(name, readers) in printed] or sources
     if not sources:
-        raise PaperError("unsupported_source", f"{archive}: it holds no JATS XML or LaTeXML HTML")
-    if len(sources) > 1:
+        cause = "a scan, which must be unpacked into a folder" if Grade.OCR in grades.values() else "no source"
+        raise PaperError("unsupported_source", f"{archive}: it holds {cause}")
+    if len({names.stem(name, readers) for name in sources}) > 1 or len(sources) > len(
+        {grades[name] for name in sources}
+    ):
         raise PaperError("several_papers", f"{archive}: it holds {len(sources)} sources; unpack it into a folder")
-    return sources[0]
+    return min(sources, key=lambda name: grades[name] or 0)

@@ -37,18 +37,18 @@ def test_markup_prints_a_source(tmp_path):
     source = paper("a", pages=1, paragraphs=1)
     result = torrone("markup", write_files(tmp_path, {"a b.HTML": source.html()}) / "a b.HTML")
     assert (result.returncode, result.stdout) == (0, f"# {source.title}\n\n{source.pages[0][0]}\n")
-    result = torrone("markup", write_files(tmp_path, {"blog.html": b"<p>Hello</p>"}) / "blog.html")
+    result = torrone("markup", write_files(tmp_path, {"cut.xml": b"<article><body>"}) / "cut.xml")
     assert (result.returncode, result.stdout) == (1, "")
-    assert "blog.html" in result.stderr
+    assert "cut.xml" in result.stderr
 
 
 def test_bad_input_fails_alone_and_yields_no_pair(tmp_path):
-    inputs = save_papers(tmp_path / "in", "good", "truncated", "encrypted", "empty", "blog", "other")
+    inputs = save_papers(tmp_path / "in", "good", "truncated", "encrypted", "empty", "cut", "other")
     bad = {
         "truncated.pdf": paper("truncated").pdf()[:1500],
         "encrypted.pdf": paper("encrypted").pdf(encrypted=True),
         "empty.pdf": b"",
-        "blog.html": b"<html><body><p>Not a paper.</p></body></html>",
+        "cut.xml": b"<article><body>",
         "other.pdf": paper("another paper").pdf(),
     }
     result = torrone("build", write_files(inputs, bad), "-o", tmp_path / "out")
@@ -56,12 +56,12 @@ def test_bad_input_fails_alone_and_yields_no_pair(tmp_path):
     assert "Failed inputs: 5" in result.stdout
     assert all(name in result.stdout for name in bad)
     reasons = outcomes(tmp_path / "out")
-    assert reasons.pop("blog") != "built"
     assert reasons == {
         "good": "built",
         "truncated": "unreadable_pdf",
         "encrypted": "encrypted_pdf",
         "empty": "unreadable_pdf",
+        "cut": "malformed_xml",
         "other": "wrong_pdf",
     }
     assert {pair.doc for pair in Dataset(tmp_path / "out")} == {"good"}

@@ -157,7 +157,7 @@ def test_unusable_inputs_fail_alone_with_their_reason(tmp_path):
         "good": "built",
         "huge": "too_large",
         "gone": "unreadable_file",
-        "latex": "unsupported_source",
+        "latex": "no_main_file",
         "two": "several_papers",
         "notes.docx": "unsupported_source",
     }

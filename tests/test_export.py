@@ -118,7 +118,7 @@ def test_nougat(dataset, tmp_path):
         for offset, pair in zip(offsets, Dataset(dataset.root, "train"), strict=True):
             index.seek(offset)
             row = json.loads(index.readline())
-            assert (list(row), row["markdown"]) == (["image", "markdown", "meta"], pair.markdown)
+            assert (list(row), row["markdown"]) == (["image", "markdown", "meta", "ocr_label"], pair.markdown)
             assert (tmp_path / "arxiv" / row["image"]).read_bytes() == pair.image.read_bytes()
     assert [(pair.page, pair.markdown) for pair in Dataset(tmp_path)] == [
         (pair.page, pair.markdown) for pair in dataset

@@ -21,7 +21,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--pdfs", metavar="DIR", type=_FOLDER, help="Where the PDFs are, if not among the inputs.")
 @click.option("--workers", metavar="N", type=click.IntRange(1), help="Papers built at once.  [default: all cores]")
 @click.option("--dpi", metavar="N", type=click.IntRange(18, 600), default=96, help="Resolution of the images.")
-@click.option("--timeout", metavar="S", type=click.FloatRange(0, 1e6, min_open=True), default=600, help="For a paper.")
+@click.option("--timeout", metavar="S", type=click.FloatRange(0, 1e6, min_open=True), default=1800, help="For a paper.")
 @click.option("--memory", metavar="MB", type=click.IntRange(1), default=4096, help="For a paper.")
 @click.option("--split", metavar="RULE", default="90/5/5", help="Shares of train/validation/test, or one's name.")
 @click.option("--metadata", metavar="FILE", type=_FILE, help="Titles, DOIs and licences, as JSON Lines or CSV.")
@@ -42,10 +42,10 @@ def command(
     backend: Literal["local", "ray"],
     prune: bool,
 ) -> None:
-    """Build a dataset from LaTeXML HTML or JATS XML and the PDFs that print them.
+    """Build a dataset from sources and the PDFs that print them.
 
-    An INPUT is a folder, a source file or an archive of one paper. The same command goes on after an interruption, and
-    builds only what has changed.
+    A source is LaTeX, HTML, JATS XML, Markdown or the OCR of a scan. LaTeX needs no PDF. An INPUT is a folder, a source
+    file or an archive of one paper. The same command goes on after an interruption, and builds only what has changed.
     """
     # numpy would start a thread for every core, and building has no use for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -33,6 +33,7 @@ def print_totals(totals: Totals) -> None:
 def print_summary(summary: Summary) -> None:
     print_totals(summary.totals)
     _list("Failed inputs", [f"{each.doc} ({each.reason}): {each.message}" for each in summary.failed])
+    _list("Typeset in spite of errors", [f"{each.doc}: {each.message}" for each in summary.flawed])
     unpaired = [f"{each.doc}: {each.message}" for each in summary.unpaired]
     _list("Inputs without a partner", unpaired + [f"{pdf}: no source has this name" for pdf in summary.spare_pdfs])
     _list("Duplicates, left out", [f"{each.doc}: {each.message}" for each in summary.duplicates])

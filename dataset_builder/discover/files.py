@@ -1,7 +1,8 @@
-"""Read input files and archives within limits. An archive is read in memory, so no member is ever written."""
+"""Read input files and archives within limits. An archive is read in memory, and never unpacked as it stands."""
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import lzma
 import os
@@ -14,7 +15,7 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
-from dataset_builder.discover.names import is_archive, is_hidden, is_pdf, is_source
+from dataset_builder.discover.names import is_archive, is_hidden, is_pdf, without_suffix
 from dataset_builder.errors import PaperError
 
 MEGABYTE = 2**20
@@ -24,6 +25,7 @@ MAX_ARCHIVE_BYTES = 1024 * MEGABYTE
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_MEMBERS = 10_000
 MAX_MEMBER_DEPTH = 16
+_GZIP = b"\x1f\x8b"
 
 _Member = tuple[str, int, Callable[[], bytes] | None]
 """Its name, its unpacked size, and for a regular file a way to read it."""
@@ -39,24 +41,35 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_archive(path: Path) -> dict[str, bytes]:
-    """The sources and PDFs in an archive, by member name. Links and inner archives are passed over."""
+class MemberLimits:
+    """Counts the files of an archive or a project as they are listed."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._count = self._bytes = 0
+
+    def add(self, member: str, size: int) -> None:
+        self._count += 1
+        self._bytes += size
+        if self._count > MAX_MEMBERS:
+            raise PaperError("too_large", f"{self._name}: more than the limit of {MAX_MEMBERS} files")
+        if len(PurePosixPath(member).parts) > MAX_MEMBER_DEPTH:
+            raise PaperError("too_large", f"{self._name}: folders nest beyond the limit of {MAX_MEMBER_DEPTH}")
+        _check_size(f"{self._name}, unpacked", self._bytes, MAX_UNPACKED_BYTES)
+
+
+def read_archive(path: Path, is_wanted: Callable[[str], bool] = is_pdf) -> dict[str, bytes]:
+    """Regular files of an archive, by member name. Links and hidden files are passed over."""
     data = BytesIO(read_file(path))
     wanted: dict[str, bytes] = {}
-    unpacked = 0
+    limits = MemberLimits(path.name)
     try:
-        members = _zip_members(data) if path.suffix.lower() == ".zip" else _tar_members(data)
-        for count, (name, size, read) in enumerate(members, 1):
-            unpacked += size
+        for name, size, read in _members(data, path.name):
             parts = PurePosixPath(name).parts
             if name.startswith("/") or ".." in parts:
                 raise PaperError("unsafe_archive", f"{path.name}: the member {name} points outside the archive")
-            if count > MAX_MEMBERS:
-                raise PaperError("too_large", f"{path.name}: more than the limit of {MAX_MEMBERS} members")
-            if len(parts) > MAX_MEMBER_DEPTH:
-                raise PaperError("too_large", f"{path.name}: folders nest beyond the limit of {MAX_MEMBER_DEPTH}")
-            _check_size(f"{path.name}, unpacked", unpacked, MAX_UNPACKED_BYTES)
-            if read and (is_pdf(name) or is_source(name)) and not any(map(is_hidden, parts)):
+            limits.add(name, size)
+            if read and parts and is_wanted(name) and not any(map(is_hidden, parts)):
                 _check_size(f"{path.name}: {name}", size, _size_limit(name))
                 wanted["/".join(parts)] = read()
     # zipfile raises RuntimeError for a password or an unknown compression method.
@@ -64,6 +77,15 @@ def read_archive(path: Path) -> dict[str, bytes]:
         cause = str(error).partition(":\n")[0]
         raise PaperError("unreadable_archive", f"{path.name}: not a whole, readable archive ({cause})") from error
     return dict(sorted(wanted.items()))
+
+
+def _members(data: BytesIO, name: str) -> Iterator[_Member]:
+    if name.lower().endswith(".zip"):
+        return _zip_members(data)
+    if data.getvalue().startswith(_GZIP) and not tarfile.is_tarfile(data):
+        tex = gzip.GzipFile(fileobj=data).read(MAX_SOURCE_BYTES + 1)
+        return iter([(f"{without_suffix(name)}.tex", len(tex), lambda: tex)])
+    return _tar_members(data)
 
 
 def _tar_members(data: BytesIO) -> Iterator[_Member]:

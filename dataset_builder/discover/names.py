@@ -6,10 +6,16 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from dataset_builder.readers import SOURCE_SUFFIXES
+from dataset_builder.readers import SOURCE_SUFFIXES, Readers
 
 ARCHIVE_SUFFIXES = (".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".zip")
-_SUFFIXES = (*ARCHIVE_SUFFIXES, *SOURCE_SUFFIXES, ".pdf")
+_SUFFIXES = (*ARCHIVE_SUFFIXES, *SOURCE_SUFFIXES, ".tex.gz", ".gz", ".tex", ".pdf")
+_OTHER_GZIP = re.compile(r"\.(?!tex\.gz)[a-z][a-z0-9]{0,7}\.gz$")
+_NOTES = re.compile(
+    r"(?:readme|licen[cs]e|copying|notice|changelog|changes|contributing|authors|todo)(?:[._-][a-z]{2})?"
+)
+
+DATASET_LOCK = ".torrone-lock"
 
 PMC_NAME = re.compile(r"(?P<id>PMC\d+)(?:\.(?P<version>\d+))?", re.IGNORECASE)
 ARXIV_NAME = re.compile(
@@ -28,22 +34,33 @@ def is_pdf(name: str) -> bool:
     return name.lower().endswith(".pdf")
 
 
-def is_source(name: str) -> bool:
-    return name.lower().endswith(SOURCE_SUFFIXES)
+def is_tex(name: str) -> bool:
+    return name.lower().endswith(".tex")
+
+
+def is_note(name: str) -> bool:
+    """A file that tells about its folder."""
+    return _NOTES.fullmatch(stem(name)) is not None
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith(ARCHIVE_SUFFIXES)
+    """arXiv gives a source as `<id>.gz`, or under its bare id. That is a tar file or one `.tex`, gzipped."""
+    name = name.lower()
+    if name.endswith(".gz") and not _OTHER_GZIP.search(name):
+        return True
+    return name.endswith(ARCHIVE_SUFFIXES) or ARXIV_NAME.fullmatch(name) is not None
 
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def without_suffix(name: str) -> str:
+def without_suffix(name: str, readers: Readers | None = None) -> str:
     """Only a known suffix goes, since identifiers hold dots."""
     lowered = name.lower()
-    return next((name[: -len(suffix)] for suffix in _SUFFIXES if lowered.endswith(suffix)), name)
+    own = readers.own_for(name) if readers else None
+    suffixes = own.suffixes if own else _SUFFIXES
+    return next((name[: -len(suffix)] for suffix in suffixes if lowered.endswith(suffix)), name)
 
 
 def without_mark(doc: str) -> str:
@@ -51,9 +68,9 @@ def without_mark(doc: str) -> str:
     return re.sub(r"~[0-9a-f]{8}$", "", doc)
 
 
-def stem(path: str) -> str:
+def stem(path: str, readers: Readers | None = None) -> str:
     """The name by which a source and its PDF are paired."""
-    return without_suffix(path.rpartition("/")[2]).casefold()
+    return without_suffix(path.rpartition("/")[2], readers).casefold()
 
 
 def arxiv_id_in(name: str) -> tuple[str, str | None] | None:

@@ -1,68 +1,58 @@
-"""Walk the inputs, name each paper, and find the PDFs that may be its print.
-
-Paths are strings here, because a run may hold millions of them.
-"""
+"""Walk the inputs, name each paper, and find the PDFs that may be its print."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from dataset_builder.discover import names
+from dataset_builder.discover.folders import Folder, list_folder, walk
+from dataset_builder.discover.grades import Grade
+from dataset_builder.discover.paper import Paper
+from dataset_builder.discover.projects import take_projects
 from dataset_builder.document import Metadata
-from dataset_builder.errors import TorroneError
+from dataset_builder.errors import PaperError, TorroneError
+from dataset_builder.latex.folders import project_files
+from dataset_builder.readers import Readers
 
 MAX_CANDIDATES = 32
 """The most PDFs that are compared by content when no name matches."""
 
 
-@dataclass(slots=True)
-class Paper:
-    doc: str
-    source: str | None
-    """A source file or an archive. None for a PDF that has no source."""
-    pdfs: tuple[str, ...] = ()
-    """Where there are several, the content decides."""
-    guessed: bool = False
-    """No name ties the PDFs to the source, so it is no error if none fits."""
-    parsed: str | None = None
-    """For an article of a set, the file that holds its pickled `Document`."""
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.source, *self.pdfs) if self.source else self.pdfs
-
-
 class Inputs:
     """The papers under some files and folders, in an order that depends only on their paths."""
 
-    def __init__(self, inputs: Sequence[Path], pdfs: Path | None = None, skip: Path | None = None) -> None:
+    def __init__(
+        self, inputs: Sequence[Path], pdfs: Path | None = None, skip: Path | None = None, readers: Readers | None = None
+    ) -> None:
         self.papers: list[Paper] = []
-        self._visited = {skip.resolve()} if skip else set()
+        self.readers = readers or Readers()
         self._pdfs_by_stem: dict[str, list[str]] = defaultdict(list)
         self._pdfs_by_folder: dict[str, list[str]] = {}
         self._input_pdfs: dict[str, str] = {}
         self._other_pdfs: list[str] = []
         self._taken: set[str] = set()
+        self._figures: set[str] = set()
         self._pdf_root = f"{pdfs.resolve()}/" if pdfs else None
+        self._wanting: dict[Grade, list[Paper]] = defaultdict(list)
+        """The papers that have no PDF yet."""
 
         for path in [*inputs, *([pdfs] if pdfs else [])]:
             if not path.exists():
                 raise TorroneError(f"{path}: no such file or folder")
+        visited = {skip.resolve()} if skip else set()
         for root in sorted({path.resolve() for path in inputs if path.is_dir()}):
-            for folder, files in self._walk(root):
-                self._add_folder(folder, files, root)
-        walked = set(self._visited)
-        if pdfs:
-            for folder, files in self._walk(pdfs.resolve()):
-                self._other_pdfs += self._index_pdfs(folder, files)
-        for path in sorted({path.parent.resolve() / path.name for path in inputs if not path.is_dir()}):
-            if path.parent not in walked:
-                self._add_file(path)
-        self._pair([paper for paper in self.papers if not paper.pdfs])
+            self._add_tree({path: Folder.of(path, files, self.readers) for path, files in walk(root, visited)}, root)
+        loose = sorted({(path.parent.resolve(), path.name) for path in inputs if not path.is_dir()})
+        loose = [(folder, name) for folder, name in loose if folder not in visited]
+        for folder, files in walk(pdfs.resolve(), visited) if pdfs else ():
+            self._other_pdfs += self._index_pdfs(folder, files)
+        for folder, given in groupby(loose, key=lambda path: path[0]):
+            self._add_files(folder, [name for _, name in given])
+        self._pair_all()
 
     def articles(self, article_set: Paper, found: Sequence[tuple[Metadata, str]]) -> list[Paper]:
         """An article of a set is named by its id, and so is its PDF as a rule. `found` gives each one's `parsed`."""
@@ -84,29 +74,19 @@ class Inputs:
         for paper in papers:
             if not paper.pdfs:
                 if (folder := _folder(paper.files[0])) not in free:
-                    free[folder] = tuple(pdf for pdf in self._pdfs_by_folder[folder] if pdf not in self._taken)
+                    free[folder] = tuple(pdf for pdf in self._pdfs_by_folder.get(folder, ()) if pdf not in self._taken)
                 if len(free[folder]) <= MAX_CANDIDATES:
                     paper.pdfs, paper.guessed = free[folder], True
                     self._taken.update(paper.pdfs)
 
     def lone_pdfs(self) -> list[Paper]:
         """The PDFs among the inputs that no source wants."""
-        return [Paper(doc, None, (pdf,)) for pdf, doc in self._input_pdfs.items() if pdf not in self._taken]
+        wanted = self._taken | self._figures
+        return [Paper(doc, None, (pdf,)) for pdf, doc in self._input_pdfs.items() if pdf not in wanted]
 
     def spare_pdfs(self) -> list[str]:
         """The PDFs in the separate PDF folder that no source wants."""
         return [pdf for pdf in self._other_pdfs if pdf not in self._taken]
-
-    def _walk(self, root: Path) -> Iterator[tuple[Path, list[str]]]:
-        pending = [root]
-        while pending:
-            folder = pending.pop()
-            # Links are followed, so a folder can be reached twice.
-            if (real := folder.resolve()) not in self._visited:
-                self._visited.add(real)
-                folders, files = _list(folder)
-                yield folder, files
-                pending += (folder / name for name in reversed(folders))
 
     def _index_pdfs(self, folder: Path, files: Sequence[str]) -> list[str]:
         if str(folder) not in self._pdfs_by_folder:
@@ -115,57 +95,149 @@ class Inputs:
                 self._pdfs_by_stem[names.stem(pdf)].append(pdf)
         return self._pdfs_by_folder[str(folder)]
 
-    def _add_folder(self, folder: Path, files: Sequence[str], root: Path) -> None:
-        prefix = "" if folder == root else f"{folder.relative_to(root).as_posix()}/"
-        pdfs = self._index_pdfs(folder, files)
-        for pdf in pdfs:
-            self._input_pdfs[pdf] = prefix + names.without_suffix(pdf.rpartition("/")[2])
-        sources = [name for name in files if names.is_source(name)]
-        if article := _only_article(folder.name, sources, len(pdfs)):
-            self.papers.append(Paper(folder.name, f"{folder}/{article}", tuple(pdfs)))
-            self._taken.update(pdfs)
-        else:
-            self.papers += (Paper(prefix + names.without_suffix(name), f"{folder}/{name}") for name in sources)
-        # An archive named like a source beside it is that source's origin, such as its LaTeX.
-        stems = set(map(names.stem, sources))
-        for name in files:
-            if names.is_archive(name) and names.stem(name) not in stems:
-                self.papers.append(Paper(names.without_suffix(name), f"{folder}/{name}"))
+    def _add_tree(self, tree: dict[Path, Folder], root: Path) -> None:
+        for project in take_projects(tree, root):
+            self._add(Paper(project.name, str(project)), Grade.LATEX)
+        siblings = defaultdict(list)
+        for folder in tree.values():
+            siblings[folder.path.parent].append(folder)
+        for folder in tree.values():
+            prefix = "" if folder.path == root else f"{folder.path.relative_to(root).as_posix()}/"
+            for pdf in self._index_pdfs(folder.path, folder.files):
+                self._input_pdfs[pdf] = prefix + names.without_suffix(pdf.rpartition("/")[2])
+            sources = self._best(folder.sources)
+            if Grade.OCR in folder.sources.values():
+                around = [tree[folder.path.parent], *siblings[folder.path.parent]] if prefix else []
+                self._add_scans(folder, sources, prefix, around)
+            self._add_sources(folder, sources, prefix)
 
-    def _add_file(self, path: Path) -> None:
-        if str(path.parent) not in self._pdfs_by_folder:
-            self._index_pdfs(path.parent, _list(path.parent)[1])
-        doc = path.parent.name if names.stem(path.name) in names.GENERIC_STEMS else names.without_suffix(path.name)
-        if names.is_pdf(path.name):
-            self._input_pdfs[str(path)] = doc
-        else:
-            self.papers.append(Paper(doc, str(path)))
+    def _add_sources(self, folder: Folder, sources: Mapping[str, Grade], prefix: str) -> None:
+        pdfs = tuple(pdf for pdf in self._pdfs_by_folder[str(folder.path)] if pdf not in self._taken)
+        printed = set(map(names.stem, pdfs))
+        sure = {name for name, grade in sources.items() if grade.is_surely_a_paper or self._stem(name) in printed}
+        unsure = [name for name in sources if name not in sure and not names.is_note(name)]
+        loose = [name for name in sources if name in sure and sources[name] not in (Grade.LATEX, Grade.ARCHIVE)]
+        if not sure and Grade.OCR not in folder.sources.values():
+            loose = [name for name in unsure if sources[name] is not Grade.OTHER_XML]
+        if article := _only_article(folder.path.name, loose, len(pdfs)):
+            self._add(Paper(folder.path.name, f"{folder.path}/{article}", pdfs, not sure), sources[article])
+            sure, unsure = sure - set(loose), []
+        for name in sorted([*sure, *unsure]):
+            doc = prefix + names.without_suffix(name, self.readers)
+            if sources[name] is Grade.ARCHIVE:
+                doc = names.without_suffix(name)
+            self._add(Paper(doc, f"{folder.path}/{name}"), sources[name])
 
-    def _pair(self, papers: Sequence[Paper]) -> None:
-        """First the PDFs that lie where they are expected, so that a namesake elsewhere cannot take them."""
-        known = {_without_case(pdf): pdf for pdfs in self._pdfs_by_folder.values() for pdf in pdfs}
-        for paper in papers:
-            assert paper.source
+    def _add_scans(self, folder: Folder, sources: dict[str, Grade], prefix: str, around: Sequence[Folder] = ()) -> None:
+        """A scan gives way to any real source of its PDF, and XML that only shares its name leaves `sources`."""
+        # It brings in the image libraries.
+        from dataset_builder.discover.scans import find_scans, has_pages
+
+        ocr_files = [f"{folder.path}/{name}" for name in folder.graded(Grade.OCR)]
+        scans, home = find_scans(ocr_files, [f"{folder.path}/{name}" for name in folder.files]), folder.path
+        # Libraries deliver a book as alto/ beside images/.
+        if not any(map(has_pages, scans)) and len(around) <= MAX_CANDIDATES:
+            near = [f"{each.path}/{name}" for each in around if not each.graded(Grade.OCR) for name in each.files]
+            if any(map(has_pages, found := find_scans(ocr_files, [path for path in near if not names.is_pdf(path)]))):
+                scans, home, prefix = found, home.parent, prefix.removesuffix(f"{home.name}/")
+        for name in [name for name, grade in sources.items() if grade is Grade.OTHER_XML]:
+            del sources[name]
+        stems = set(map(self._stem, sources))
+        is_own_folder = (
+            len(scans) == 1 and bool(prefix) and not any(each.is_surely_a_paper for each in sources.values())
+        )
+        for scan in scans:
+            if not any(names.stem(pdf) in stems for pdf in scan.pdfs):
+                by_folder = not scan.doc or (is_own_folder and has_pages(scan) and not scan.pdfs)
+                scan.doc = home.name if by_folder else prefix + scan.doc
+                self._add(scan, None if has_pages(scan) else Grade.OCR)
+
+    def _add_files(self, path: Path, given: Sequence[str]) -> None:
+        """Files that were named one by one. Only a `.tex` and a scan bring others than their PDF with them."""
+        folder = Folder.of(path, list_folder(path)[1], self.readers, given)
+        self._index_pdfs(path, folder.files)
+        sources = self._best(folder.sources)
+        first = len(self.papers)
+        if Grade.OCR in folder.sources.values():
+            self._add_scans(folder, sources, "")
+        in_scans = {file for scan in self.papers[first:] for file in scan.files}
+        for name in given:
+            doc = path.name if self._stem(name) in names.GENERIC_STEMS else names.without_suffix(name, self.readers)
+            if names.is_pdf(name):
+                self._input_pdfs[f"{path}/{name}"] = doc
+            elif name in sources or (name not in folder.sources and f"{path}/{name}" not in in_scans):
+                grade = sources.get(name, Grade.OWN)
+                self._add(Paper(doc, f"{path}/{name}"), min(grade, Grade.ARCHIVE))
+
+    def _add(self, paper: Paper, grade: Grade | None) -> None:
+        assert paper.source
+        self.papers.append(paper)
+        self._taken.update(paper.pdfs)
+        if grade and not paper.pdfs:
+            self._wanting[grade].append(paper)
+        if grade is Grade.LATEX and names.is_tex(paper.source):
+            with suppress(PaperError):
+                self._figures.update(map(str, project_files(Path(paper.source)).values()))
+
+    def _best(self, sources: Mapping[str, Grade]) -> dict[str, Grade]:
+        """One source for each name. An archive or a `.tex` beside LaTeXML's HTML is only where that came from."""
+        best: dict[str, Grade] = {}
+        for name, grade in sources.items():
+            if grade is not Grade.OCR:
+                best[self._stem(name)] = min(grade, best.get(self._stem(name), grade))
+        return {name: grade for name, grade in sources.items() if best.get(self._stem(name)) is grade}
+
+    def _stem(self, name: str) -> str:
+        return names.stem(name, self.readers)
+
+    def _place(self, path: str) -> str:
+        return f"{_folder(path)}/{self._stem(path)}"
+
+    def _pair_all(self) -> None:
+        """The better sources choose first."""
+        known = {self._place(pdf): pdf for pdfs in self._pdfs_by_folder.values() for pdf in pdfs}
+        wanting = [(grade, paper) for grade, papers in sorted(self._wanting.items()) for paper in papers]
+        # First the PDFs that lie where they are expected, so that a namesake elsewhere cannot take them.
+        for _, paper in wanting:
             mirrored = [f"{self._pdf_root}{paper.doc}.pdf"] if self._pdf_root else []
-            places = map(_without_case, [*mirrored, paper.source])
+            places = map(self._place, [*mirrored, paper.files[0]])
             paper.pdfs = tuple(known[place] for place in places if place in known)[:1]
             self._taken.update(paper.pdfs)
-        unpaired = [paper for paper in papers if not paper.pdfs]
-        for paper in unpaired:
+        wanting = [(grade, paper) for grade, paper in wanting if not paper.pdfs]
+        counts = Counter(_folder(paper.files[0]) for paper in self.papers)
+        counts.subtract(_folder(paper.files[0]) for grade, paper in wanting if not grade.is_surely_a_paper)
+        self._pair_by_name([(grade, paper) for grade, paper in wanting if grade.is_surely_a_paper], counts)
+        counts = Counter(_folder(paper.files[0]) for paper in self.papers)
+        self._pair_by_name([(grade, paper) for grade, paper in wanting if not grade.is_surely_a_paper], counts)
+        strays = {id(paper) for grade, paper in wanting if not paper.pdfs and _may_be_stray(paper, grade)}
+        self.papers = [paper for paper in self.papers if id(paper) not in strays]
+
+    def _pair_by_name(self, wanting: Sequence[tuple[Grade, Paper]], counts: Mapping[str, int]) -> None:
+        """`counts` has the number of papers in each folder."""
+        for grade, paper in wanting:
             free = [pdf for pdf in self._pdfs_by_stem.get(names.stem(f"{paper.doc}.pdf"), ()) if pdf not in self._taken]
             ending = f"/{paper.doc.partition('/')[2]}.pdf".casefold()
             paper.pdfs = tuple([pdf for pdf in free if pdf.casefold().endswith(ending)] or free)[:MAX_CANDIDATES]
-        self._taken.update(pdf for paper in unpaired for pdf in paper.pdfs)
+            # LaTeX can do without, and its names are seldom unique.
+            paper.guessed = grade is Grade.LATEX or _may_be_stray(paper, grade)
+        self._taken.update(pdf for _, paper in wanting for pdf in paper.pdfs)
 
         # A subfolder with one source, and PDFs that are named otherwise, is the folder of one paper.
-        counts = Counter(_folder(paper.files[0]) for paper in self.papers)
         alone = [
-            paper for paper in unpaired if not paper.pdfs and "/" in paper.doc and counts[_folder(paper.files[0])] == 1
+            paper
+            for grade, paper in wanting
+            if not paper.pdfs and "/" in paper.doc and counts[_folder(paper.files[0])] == 1
+            if grade not in (Grade.LATEX, Grade.OTHER_XML)
         ]
         self.guess(alone)
         for paper in alone:
             if paper.pdfs:
                 paper.doc = paper.doc.split("/")[-2]
+
+
+def _may_be_stray(paper: Paper, grade: Grade) -> bool:
+    """Metadata or a folder's listing, unless a PDF proves otherwise."""
+    return grade is Grade.OTHER_XML or (grade is Grade.HTML and names.stem(paper.files[0]) == "index")
 
 
 def _only_article(folder: str, sources: Sequence[str], pdf_count: int) -> str | None:
@@ -181,24 +253,3 @@ def _only_article(folder: str, sources: Sequence[str], pdf_count: int) -> str | 
 
 def _folder(path: str) -> str:
     return path.rpartition("/")[0] or "/"
-
-
-def _without_case(path: str) -> str:
-    return f"{_folder(path)}/{names.stem(path)}"
-
-
-def _list(folder: Path) -> tuple[list[str], list[str]]:
-    """The visible folders and files, sorted. A broken link counts as a file, so that it is reported."""
-    folders, files = [], []
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if names.is_hidden(entry.name):
-                    continue
-                if entry.is_dir():
-                    folders.append(entry.name)
-                elif entry.is_file() or entry.is_symlink():
-                    files.append(entry.name)
-    except OSError as error:
-        raise TorroneError(f"{folder}: {error.strerror}") from error
-    return sorted(folders), sorted(files)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
 import pypdfium2 as pdfium
+from PIL import Image
 
-from dataset_builder.export.selection import Selection
+from dataset_builder.export.selection import Item, Selection
 from dataset_builder.store.layout import file_name
 
 
@@ -16,18 +18,47 @@ def write(selection: Selection, folder: Path) -> None:
     pdfs, references = folder / "pdfs", folder / "references"
     pdfs.mkdir()
     references.mkdir()
-    for doc, items in groupby(selection, key=lambda item: item.pair.doc):
-        data = selection.dataset.pdf(doc)
+    for item in _with_pdfs(selection, pdfs):
+        (references / f"{_name(item)}.mmd").write_bytes(item.pair.markdown.encode())
+
+
+def _with_pdfs(selection: Selection, folder: Path) -> Iterator[Item]:
+    """Gives each item once its PDF is written."""
+    for document, items in groupby(selection, key=lambda item: item.document):
+        # A scan's own PDF may hold its OCR as hidden text, which is the answer.
+        if document.ocr_label:
+            assert selection.dataset.header
+            for item in items:
+                _save_image(item.pair.image, selection.dataset.header.settings.dpi, folder / f"{_name(item)}.pdf")
+                yield item
+            continue
+        data = selection.dataset.pdf(document.doc)
         with closing(pdfium.PdfDocument(data)) as whole:
             for item in items:
-                name, index = f"{file_name(doc)}-{item.pair.page}", item.pair.page - 1
+                path, index = folder / f"{_name(item)}.pdf", item.pair.page - 1
                 with closing(pdfium.PdfDocument.new()) as single:
                     single.import_pages(whole, [index])
                     if _thumbnail(single, 0) == _thumbnail(whole, index):
-                        single.save(pdfs / f"{name}.pdf")
+                        single.save(path)
                     else:
-                        _save_without_other_pages(data, index, pdfs / f"{name}.pdf")
-                (references / f"{name}.mmd").write_bytes(item.pair.markdown.encode())
+                        _save_without_other_pages(data, index, path)
+                yield item
+
+
+def _name(item: Item) -> str:
+    return f"{file_name(item.pair.doc)}-{item.pair.page}"
+
+
+def _save_image(image: Path, dpi: int, path: Path) -> None:
+    with Image.open(image) as picture, closing(pdfium.PdfDocument.new()) as pdf:
+        width, height = (pixels * 72 / dpi for pixels in picture.size)
+        drawn = pdfium.PdfImage.new(pdf)
+        drawn.set_bitmap(pdfium.PdfBitmap.from_pil(picture))
+        drawn.set_matrix(pdfium.PdfMatrix().scale(width, height))
+        page = pdf.new_page(width, height)
+        page.insert_obj(drawn)
+        page.gen_content()
+        pdf.save(path)
 
 
 def _thumbnail(pdf: pdfium.PdfDocument, index: int) -> bytes:

@@ -23,6 +23,7 @@ class Filters:
     licences: Sequence[str] = ()
     """`CC-BY` takes every version of that licence, and no other licence such as CC-BY-NC."""
     source_kinds: Sequence[str] = ()
+    ocr_labels: bool = True
     min_score: float = 0.0
     """For both `label_on_page` and `page_in_label`."""
     max_from_pdf: float = 1.0
@@ -35,7 +36,7 @@ class Filters:
         )
 
     def take_pair(self, pair: Pair) -> bool:
-        if self.splits and pair.split not in self.splits:
+        if (self.splits and pair.split not in self.splits) or (pair.ocr_label and not self.ocr_labels):
             return False
         if pair.scores is None:
             return self.min_score == 0 and self.max_from_pdf == 1

@@ -7,8 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+
+import numpy as np
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
@@ -18,6 +21,7 @@ from dataset_builder.report.page_card import page_card
 from dataset_builder.report.site import INDEX, Catalogue, Overview, Site, open_site
 from dataset_builder.results import ADVICE, PageResult, Reason
 from dataset_builder.runner.backends import run_jobs
+from dataset_builder.scans.sheets import read_sheets
 from dataset_builder.store.records import DocumentRecord, Status
 
 _MOST_WARNINGS_SHOWN = 3
@@ -98,21 +102,29 @@ def _write_document(job: _Job) -> _Written:
     try:
         images = _render_rejected(dataset, job, [page for page in pages if page.reason])
     except TorroneError as error:
-        no_pdf = f"Rejected pages are drawn from the PDF. {error}"
+        no_pdf = f"Rejected pages are drawn from the PDF or scan. {error}"
     for page in pages:
         if not page.reason:
             try:
                 images[page.page] = job.site.add_image(job.group, page.page, dataset.image(job.doc, page.page))
             except FileNotFoundError:
                 lost = f"{job.doc}: an image is missing from the dataset; build the paper again"
-    cards = [page_card(job.doc, page, images.get(page.page), no_pdf if page.reason else lost) for page in pages]
+    ocr_label = dataset.document(job.doc).ocr_label
+    cards = [
+        page_card(job.doc, page, images.get(page.page), no_pdf if page.reason else lost, ocr_label) for page in pages
+    ]
     job.site.add_cards(job.group, cards)
     return _Written(job.group, tuple(page.reason for page in pages), ". ".join(filter(None, (no_pdf, lost))))
 
 
 def _render_rejected(dataset: Dataset, job: _Job, pages: Sequence[PageResult]) -> dict[int, str]:
     images = {}
-    if pages:
+    if pages and dataset.document(job.doc).ocr_label:
+        rejected = {page.page for page in pages}
+        for number, sheet in enumerate(islice(read_sheets(dataset.scan(job.doc), job.dpi), max(rejected)), 1):
+            if number in rejected:
+                images[number] = job.site.add_image(job.group, number, encode_png(np.asarray(sheet.at(job.dpi))))
+    elif pages:
         with open_pdf(dataset.pdf(job.doc), job.doc) as pdf:
             for page in pages:
                 with closing(pdf[page.page - 1]) as pdf_page:

@@ -16,7 +16,7 @@ _LONGEST_QUOTE = 400
 _Span = tuple[int, int]
 
 
-def page_card(doc: str, page: PageResult, image: str | None, why_no_image: str = "") -> str:
+def page_card(doc: str, page: PageResult, image: str | None, why_no_image: str = "", ocr_label: bool = False) -> str:
     """`image` is the address of the page's image."""
     rendered, spans = Sheet(), []
     for number, block in enumerate(page.blocks):
@@ -37,6 +37,8 @@ def page_card(doc: str, page: PageResult, image: str | None, why_no_image: str =
         f"label on page {scores.label_on_page:.1%} · page in label {scores.page_in_label:.1%} · "
         f"from the PDF {scores.from_pdf:.1%}"
     )
+    if ocr_label:
+        facts = f"OCR label · confidence {scores.label_on_page:.1%}"
     badge = f"rejected: {page.reason}" if page.reason else "kept"
     return card(f"{doc}, page {page.page}", badge, facts, (picture, label), failed=bool(page.reason), lead=_lead(page))
 

@@ -13,6 +13,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn, TypeVar, cast
 
@@ -24,12 +25,21 @@ from dataset_builder.errors import PaperError
 _Result = TypeVar("_Result")
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 10
+_SECONDS_BETWEEN_SEARCHES = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
     seconds: float
     megabytes: int
+
+    @property
+    def for_programs(self) -> float:
+        """A little less time, so that the child can still say which program ran out of it."""
+        return self.seconds - min(self.seconds / 10, 2)
+
+
+DEFAULT_LIMITS = Limits(1800, 4096)
 
 
 def run_isolated(function: Callable[[], _Result], name: str, limits: Limits) -> _Result:
@@ -113,6 +123,8 @@ def _await_answer(child: int, pipe: int, name: str, limits: Limits) -> bytes:
     poll = select.poll()
     poll.register(pipe, select.POLLIN)
     answer = bytearray()
+    programs: list[psutil.Process] = []
+    searched = time.monotonic()
     while True:
         if poll.poll(_POLL_SECONDS * 1000):
             if not (chunk := os.read(pipe, MEGABYTE)):
@@ -120,8 +132,12 @@ def _await_answer(child: int, pipe: int, name: str, limits: Limits) -> bytes:
             answer += chunk
         elif time.monotonic() > deadline:
             raise PaperError("timeout", f"{name}: not finished after {limits.seconds:g} s; raise --timeout")
-        elif _resident_bytes(process) > allowed:
+        elif sum(map(_resident_bytes, [process, *programs])) > allowed:
             raise PaperError("out_of_memory", f"{name}: needs more than {limits.megabytes} MB; raise --memory")
+        elif time.monotonic() > searched + _SECONDS_BETWEEN_SEARCHES:
+            # TeX, LaTeXML and Tesseract count too. Finding them takes a look at every process of the machine.
+            with suppress(psutil.NoSuchProcess):
+                programs, searched = process.children(recursive=True), time.monotonic()
 
 
 def _resident_bytes(process: psutil.Process) -> int:

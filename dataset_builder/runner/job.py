@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import shutil
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -13,14 +16,18 @@ from pathlib import Path
 import msgspec
 
 from dataset_builder import pipeline
-from dataset_builder.discover.files import read_file
+from dataset_builder.discover.files import MemberLimits, read_file
 from dataset_builder.discover.names import is_pdf
-from dataset_builder.discover.pairing import Paper
+from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Document, Metadata, Part
 from dataset_builder.errors import PaperError
-from dataset_builder.readers import READERS
+from dataset_builder.images import is_image
+from dataset_builder.latex.conversion import Conversion
+from dataset_builder.readers import JATS, LATEXML, Readers
+from dataset_builder.results import PageResult
 from dataset_builder.runner.isolation import Limits, run_isolated
 from dataset_builder.runner.recipe import recipe_of
+from dataset_builder.scans import build_scan
 from dataset_builder.source import Source
 from dataset_builder.store import layout
 from dataset_builder.store.identity import SplitRule, describe
@@ -28,8 +35,9 @@ from dataset_builder.store.records import DocumentRecord, Entry, InputFile, Stat
 from dataset_builder.store.writer import write_page
 
 # Imported once here, and not again in the fork of every paper. numpy.unique imports numpy.ma on its first call.
-for _module in ("numpy.ma", *(reader.module for reader in READERS)):
-    import_module(_module)
+import_module("numpy.ma")
+LATEXML.load()
+JATS.load()
 
 _UNPAIRED = ("no_pdf", "no_source")
 
@@ -41,6 +49,7 @@ class JobSettings:
     dpi: int
     rule: SplitRule
     limits: Limits
+    readers: Readers
 
 
 def build_paper(settings: JobSettings, job: tuple[Paper, Metadata]) -> tuple[str, Path]:
@@ -49,22 +58,24 @@ def build_paper(settings: JobSettings, job: tuple[Paper, Metadata]) -> tuple[str
     recipe = recipe_of(paper, settings.root, settings.dpi)
     source = recipe.files[0] if paper.source else None
     pdf = recipe.files[-1] if len(paper.pdfs) == 1 and not paper.guessed else None
-    entry = Entry(DocumentRecord(doc=paper.doc, status=Status.BUILT, source=source, pdf=pdf), recipe)
+    record = DocumentRecord(
+        doc=paper.doc, status=Status.BUILT, source=source, pdf=pdf, ocr_label=bool(paper.ocr_format)
+    )
+    entry = Entry(record, recipe)
     # Ray runs a job again if its node is lost, so the folder may exist.
-    folder = _emptied(settings.scratch / layout.digest(paper.doc))
+    shutil.rmtree(folder := settings.scratch / layout.digest(paper.doc), ignore_errors=True)
+    folder.mkdir()
+    build = partial(_build_scan if paper.ocr_format else partial(_build, settings), paper, entry, folder)
     try:
-        entry = run_isolated(partial(_build, paper, entry, folder), Path(paper.files[0]).name, settings.limits)
+        entry = run_isolated(build, Path(paper.files[0]).name, settings.limits)
     except PaperError as error:
-        _emptied(folder)
+        # What LaTeX has yielded stays, so that the next try goes on from it.
+        for file in folder.iterdir():
+            if not file.name.startswith(layout.CONVERTED):
+                file.unlink()
         entry = _refused(entry, error)
     (folder / layout.ENTRY).write_bytes(encode(describe(entry, supplied, settings.rule)))
     return paper.doc, folder
-
-
-def _emptied(folder: Path) -> Path:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    return folder
 
 
 def _refused(entry: Entry, error: PaperError) -> Entry:
@@ -72,34 +83,96 @@ def _refused(entry: Entry, error: PaperError) -> Entry:
     return replace(entry, document=replace(entry.document, status=status, reason=error.reason, message=error.message))
 
 
-def _build(paper: Paper, entry: Entry, folder: Path) -> Entry:
-    record, files = entry.document, entry.recipe.files
+def _build(settings: JobSettings, paper: Paper, entry: Entry, folder: Path) -> Entry:
+    record = entry.document
     if paper.source is None or record.source is None:
         raise PaperError("no_source", f"{Path(paper.pdfs[0]).name}: no source has this name")
-    source = Source(Path(paper.source))
-    packed = {replace(files[0], member=name): data for name, data in source.packed.items() if is_pdf(name)}
+    source = Source(Path(paper.source), settings.readers)
+    record = replace(record, source=replace(record.source, member=source.member))
+    read = partial(_read_latex, settings, folder) if source.project else _read_source
+    record, document, pdf = read(source, paper, replace(entry, document=record))
+    assert record.pdf
+    name = f"{source.name}, typeset" if record.typeset else _display_name(record.pdf)
+    record = replace(record, unknown=dict(sorted(document.unknown.items())))
+    entry = Entry(record, entry.recipe, document.metadata, _text_hash(document))
+    return _with_pages(entry, pipeline.build_pages(document, pdf, name, dpi=entry.recipe.dpi), folder)
+
+
+def _read_source(source: Source, paper: Paper, entry: Entry) -> tuple[DocumentRecord, Document, bytes]:
+    packed = _packed_pdfs(source, filter(is_pdf, source.packed), entry)
     if not packed and not paper.pdfs:
         raise PaperError("no_pdf", f"{source.name}: found no PDF for it")
-    document = pickle.loads(Path(paper.parsed).read_bytes()) if paper.parsed else _only_document(source)
-    record = replace(
-        record,
-        source=replace(record.source, member=source.member),
-        source_kind=source.reader.kind,
-        unknown=dict(sorted(document.unknown.items())),
-    )
-    pdfs = packed or {file: read_file(Path(pdf)) for file, pdf in zip(files[1:], paper.pdfs, strict=True)}
-    pdf = _choose(document, pdfs, paper.guessed and not packed, source.name)
-    results = pipeline.build_pages(document, pdfs[pdf], _display_name(pdf), dpi=entry.recipe.dpi)
-    pages = tuple(write_page(folder, page) for page in results)
-    record = replace(record, pdf=pdf, pages=len(pages), kept=sum(page.reason is None for page in pages))
-    return Entry(record, entry.recipe, document.metadata, _text_hash(document), pages=pages)
-
-
-def _only_document(source: Source) -> Document:
-    documents = source.documents()
+    kind, documents = (JATS.kind, [pickle.loads(Path(paper.parsed).read_bytes())]) if paper.parsed else source.read()
     if len(documents) != 1:
         raise PaperError("several_papers", f"{source.name}: it holds {len(documents)} articles; unpack it")
-    return documents[0]
+    pdfs = packed or _loose_pdfs(paper, entry)
+    pdf = _choose(documents[0], pdfs, paper.guessed and not packed, source.name)
+    return replace(entry.document, source_kind=kind, pdf=pdf), documents[0], pdfs[pdf]
+
+
+def _read_latex(
+    settings: JobSettings, folder: Path, source: Source, paper: Paper, entry: Entry
+) -> tuple[DocumentRecord, Document, bytes]:
+    """The PDF is the one named for the project, or else one in or near it that prints it, or else it is typeset."""
+    project, home = source.project, layout.document_folder(paper.doc)
+    assert project and paper.source
+    conversion = Conversion(project, settings.limits.for_programs, folder, earlier=settings.root / home)
+    pdfs = _loose_pdfs(paper, entry)
+    is_named = bool(pdfs) and not paper.guessed
+    if not is_named and source.packed:
+        pdfs |= _packed_pdfs(source, project.prints(), entry)
+    elif not is_named:
+        top = Path(paper.source) if source.member else Path(paper.source).parent
+        for name in project.prints():
+            pdfs[_file(os.path.relpath(top / name, settings.root), project.files[name])] = project.files[name]
+    if not pdfs:
+        # TeX fails sooner than LaTeXML, and says better why.
+        conversion.pdf()
+    (document,) = LATEXML.read(conversion.html(), source.name)
+    record = replace(entry.document, source_kind="latex")
+    with suppress(*([] if is_named else [PaperError])):
+        pdf = _choose(document, pdfs, not is_named, source.name)
+        return replace(record, pdf=pdf), document, pdfs[pdf]
+    data = conversion.pdf().read_bytes()
+    pdf = _file(f"{home}/{conversion.pdf().name}", data)
+    return replace(record, pdf=pdf, typeset=True, message=conversion.error), document, data
+
+
+def _build_scan(paper: Paper, entry: Entry, folder: Path) -> Entry:
+    name = Path(paper.files[0]).name
+    if len(paper.pdfs) != 1 and not any(map(is_image, paper.parts)):
+        raise PaperError("no_pdf", f"{name}: found no page images for it, and no one PDF")
+    limits, ocr_files, pictures = MemberLimits(name), dict[str, bytes](), dict[str, bytes]()
+    for path in map(Path, paper.files):
+        limits.add(path.name, len(data := read_file(path)))
+        (pictures if is_image(path.name) or is_pdf(path.name) else ocr_files)[path.name] = data
+    record = replace(entry.document, source_kind=paper.ocr_format, pdf=entry.recipe.files[-1] if paper.pdfs else None)
+    text_hash = hashlib.sha256(b"".join(ocr_files.values())).hexdigest()
+    entry = Entry(record, entry.recipe, text_sha256=text_hash)
+    try:
+        return _with_pages(entry, build_scan(ocr_files, pictures, dpi=entry.recipe.dpi), folder)
+    except PaperError as error:
+        if paper.guessed and error.reason == "wrong_image":
+            raise PaperError("no_pdf", f"{name}: no PDF has its name, and the one beside it is another") from error
+        raise
+
+
+def _with_pages(entry: Entry, results: Iterable[PageResult], folder: Path) -> Entry:
+    pages = tuple(write_page(folder, page) for page in results)
+    record = replace(entry.document, pages=len(pages), kept=sum(page.reason is None for page in pages))
+    return replace(entry, document=record, pages=pages)
+
+
+def _loose_pdfs(paper: Paper, entry: Entry) -> dict[InputFile, bytes]:
+    return {file: read_file(Path(pdf)) for file, pdf in zip(entry.recipe.files[1:], paper.pdfs, strict=True)}
+
+
+def _packed_pdfs(source: Source, members: Iterable[str], entry: Entry) -> dict[InputFile, bytes]:
+    return {replace(entry.recipe.files[0], member=name): source.packed[name] for name in members}
+
+
+def _file(path: str, data: bytes) -> InputFile:
+    return InputFile(path, hashlib.sha256(data).hexdigest())
 
 
 def _choose(document: Document, pdfs: dict[InputFile, bytes], guessed: bool, source: str) -> InputFile:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,8 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from dataset_builder.discover.metadata import SuppliedMetadata
-from dataset_builder.discover.names import is_archive
-from dataset_builder.discover.pairing import Paper
+from dataset_builder.discover.names import is_archive, is_tex, stem
+from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Metadata
 from dataset_builder.errors import TorroneError
 from dataset_builder.runner.recipe import recipe_of, try_hash
@@ -21,6 +22,13 @@ from dataset_builder.store.records import Entry, InputFile, Recipe, Status
 from dataset_builder.store.writer import Store, is_whole
 
 _WORTH_RETRYING = ("timeout", "out_of_memory", "crashed", "unreadable_file", "internal_error")
+_WORTH_RETRYING_AFTER_INSTALLING = (
+    "missing_program",
+    "no_sandbox",
+    "typesetting_failed",
+    "ocr_failed",
+    "reader_failed",
+)
 
 
 @dataclass(slots=True)
@@ -107,13 +115,23 @@ def _belongs_to_another(entry: Entry, recipe: Recipe, store: Store) -> bool:
     """A source is the same one if it lies in the same place or has the same bytes. A lone PDF holds no name."""
     old, new = entry.recipe.files[0], recipe.files[0]
     differs = old.path != new.path and old.sha256 != new.sha256
-    return differs and entry.document.source is not None and not _is_void(entry, store)
+    if not differs or entry.document.source is None or _is_void(entry, store):
+        return False
+    return not _is_successor(entry, recipe)
+
+
+def _is_successor(entry: Entry, recipe: Recipe) -> bool:
+    """A better source has come to lie beside the paper's old one, or its project or scan has other bounds now."""
+    old, new = Path(entry.recipe.files[0].path), Path(recipe.files[0].path)
+    shares_a_file = {file.path for file in entry.recipe.files} & {file.path for file in recipe.files}
+    beside = old.parent == new.parent and stem(old.name) == stem(new.name)
+    return beside or old in new.parents or new in old.parents or (old.parent == new.parent and bool(shares_a_file))
 
 
 def _has_only_lost_its_pdf(entry: Entry, recipe: Recipe, paper: Paper) -> bool:
     """Forgetting --pdfs must not empty a dataset."""
     pdf = entry.document.pdf
-    built_from_loose_pdf = entry.document.status is Status.BUILT and pdf is not None and pdf.member is None
+    built_from_loose_pdf = entry.document.status is Status.BUILT and pdf in entry.recipe.files[1:]
     unchanged = (entry.recipe.dpi, entry.recipe.files[0].sha256) == (recipe.dpi, recipe.files[0].sha256)
     return built_from_loose_pdf and unchanged and not paper.pdfs
 
@@ -123,9 +141,8 @@ def _is_current(entry: Entry, recipe: Recipe) -> bool:
         return recipe.builder, recipe.dpi, [(file.path.rpartition("/")[2], file.sha256) for file in recipe.files]
 
     was_readable = all(file.sha256 for file in recipe.files)
-    return (
-        was_readable and entry.document.reason not in _WORTH_RETRYING and essentials(entry.recipe) == essentials(recipe)
-    )
+    is_final = entry.document.reason not in (*_WORTH_RETRYING, *_WORTH_RETRYING_AFTER_INSTALLING)
+    return was_readable and is_final and essentials(entry.recipe) == essentials(recipe)
 
 
 def _moved(entry: Entry, recipe: Recipe) -> Entry:
@@ -134,14 +151,21 @@ def _moved(entry: Entry, recipe: Recipe) -> Entry:
     places = {old.path: new.path for old, new in zip(entry.recipe.files, recipe.files, strict=True)}
 
     def move(file: InputFile | None) -> InputFile | None:
-        return replace(file, path=places[file.path]) if file else None
+        if file is None:
+            return None
+        # A PDF that is not among the recipe's files lies in a LaTeX project, and has moved with it.
+        in_project = f"{recipe.files[0].path}/{os.path.relpath(file.path, entry.recipe.files[0].path)}"
+        return replace(file, path=places.get(file.path) or os.path.normpath(in_project))
 
-    document = replace(entry.document, source=move(entry.document.source), pdf=move(entry.document.pdf))
+    pdf = entry.document.pdf if entry.document.typeset else move(entry.document.pdf)
+    document = replace(entry.document, source=move(entry.document.source), pdf=pdf)
     return replace(entry, document=document, recipe=recipe)
 
 
 def _size(paper: Paper) -> int:
-    """A source's size says more about the work than its PDF's, which is mostly pictures."""
+    """A source's size says more about the work than its PDF's, which is mostly pictures. LaTeX takes longest."""
+    if is_tex(paper.files[0]) or Path(paper.files[0]).is_dir():
+        return sys.maxsize
     with suppress(OSError):
         size = Path(paper.files[0]).stat().st_size
         return size // 10 if is_archive(paper.files[0]) else size

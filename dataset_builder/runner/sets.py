@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from dataset_builder.discover.pairing import Inputs, Paper
+from dataset_builder.discover.grades import head_of
+from dataset_builder.discover.pairing import Inputs
+from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Metadata
 from dataset_builder.errors import PaperError
+from dataset_builder.readers import JATS, Readers
 from dataset_builder.runner.isolation import Limits, run_isolated
 from dataset_builder.source import Source
-
-_HEAD_BYTES = 4096
 
 
 def expand_sets(inputs: Inputs, scratch: Path, limits: Limits) -> list[Paper]:
@@ -21,11 +22,12 @@ def expand_sets(inputs: Inputs, scratch: Path, limits: Limits) -> list[Paper]:
     papers, articles = [], []
     for serial, paper in enumerate(inputs.papers):
         found: list[tuple[Metadata, str]] = []
-        if paper.source and _is_set(paper.source):
+        if paper.source and inputs.readers.find(paper.source) is JATS and b"<pmc-articleset" in head_of(paper.source):
             path = Path(paper.source)
             # A set that cannot be read stays one paper, whose job records the reason.
             with suppress(PaperError):
-                found = run_isolated(partial(_unpack, path, f"{scratch}/set-{serial}"), path.name, limits)
+                unpack = partial(_unpack, path, inputs.readers, f"{scratch}/set-{serial}")
+                found = run_isolated(unpack, path.name, limits)
         if found:
             articles += inputs.articles(paper, found)
         else:
@@ -34,16 +36,9 @@ def expand_sets(inputs: Inputs, scratch: Path, limits: Limits) -> list[Paper]:
     return papers + articles
 
 
-def _is_set(source: str) -> bool:
-    if source.lower().endswith((".xml", ".nxml")):
-        with suppress(OSError), Path(source).open("rb") as file:
-            return b"<pmc-articleset" in file.read(_HEAD_BYTES)
-    return False
-
-
-def _unpack(path: Path, prefix: str) -> list[tuple[Metadata, str]]:
+def _unpack(path: Path, readers: Readers, prefix: str) -> list[tuple[Metadata, str]]:
     articles = []
-    for position, document in enumerate(Source(path).documents()):
+    for position, document in enumerate(Source(path, readers).read()[1]):
         Path(parsed := f"{prefix}-{position}").write_bytes(pickle.dumps(document))
         articles.append((document.metadata, parsed))
     return articles

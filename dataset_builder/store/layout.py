@@ -16,6 +16,8 @@ DOCUMENT_INDEX = "documents.jsonl"
 PAGE_INDEX = "pages.jsonl"
 DOCUMENTS = "documents"
 ENTRY = "meta.json"
+CONVERTED = "latex-"
+"""Starts the name of each file that was made from a document's LaTeX."""
 
 _MAX_NAME_BYTES = 200
 _UNSAFE = re.compile(r'^\.|[%/\\:*?"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]')

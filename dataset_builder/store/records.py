@@ -31,9 +31,9 @@ class InputFile:
     path: str
     """Relative to the dataset."""
     sha256: str | None
-    """Of the file at `path`. None if it could not be read."""
+    """Of the file at `path`, or for LaTeX on disk of its whole project. None if it could not be read."""
     member: str | None = None
-    """The name inside the file, if that is an archive."""
+    """The name inside the file, if that is an archive or a project's folder."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,6 +55,8 @@ class DocumentRecord:
     """Its labels are an OCR engine's plain text, not a source's markup."""
     source: InputFile | None = None
     pdf: InputFile | None = None
+    typeset: bool = False
+    """The PDF was made from its LaTeX, and lies in the dataset."""
     pages: int = 0
     kept: int = 0
     unknown: dict[str, int] = field(default_factory=dict)
@@ -67,7 +69,7 @@ class Recipe:
     builder: str
     dpi: int
     files: tuple[InputFile, ...]
-    """The source, then every PDF that was considered."""
+    """The source, a scan's other files, then every PDF that was considered."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,12 +15,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dataset_builder.discover.names import DATASET_LOCK
 from dataset_builder.errors import TorroneError
 from dataset_builder.results import PageResult
 from dataset_builder.store import layout
 from dataset_builder.store.records import FORMAT, FORMAT_VERSION, DatasetSettings, Entry, Header, Totals, encode
 
-_LOCK = ".torrone-lock"
 _SCRATCH = ".torrone-work"
 MAX_SHARDS = 2**15
 
@@ -84,7 +84,9 @@ class Store:
 
 
 def check_target(root: Path) -> None:
-    in_use = root.is_file() or (root.is_dir() and any(entry.name not in (_LOCK, _SCRATCH) for entry in root.iterdir()))
+    in_use = root.is_file() or (
+        root.is_dir() and any(entry.name not in (DATASET_LOCK, _SCRATCH) for entry in root.iterdir())
+    )
     if in_use and layout.read_header(root) is None:
         raise TorroneError(f"{root}: it exists and is not a dataset; choose a new or empty folder")
 
@@ -95,7 +97,7 @@ def open_store(root: Path, shard: Shard | None = None) -> Iterator[Store]:
     check_target(root)
     root.mkdir(parents=True, exist_ok=True)
     root = root.resolve()
-    with (root / _LOCK).open("a+b") as lock:
+    with (root / DATASET_LOCK).open("a+b") as lock:
         _lock(lock.fileno(), shard, root)
         owned = root / _SCRATCH / str(shard.index) if shard else root / _SCRATCH
         shutil.rmtree(owned, ignore_errors=True)
@@ -140,4 +142,6 @@ def write_page(folder: Path, page: PageResult) -> PageResult:
 def is_whole(folder: Path, entry: Entry) -> bool:
     kept = [page.page for page in entry.pages if page.reason is None]
     needed = {*map(layout.image_name, kept), *map(layout.label_name, kept)}
+    if entry.document.typeset and entry.document.pdf:
+        needed.add(entry.document.pdf.path.rpartition("/")[2])
     return needed <= {file.name for file in os.scandir(folder)}
