@@ -7,8 +7,9 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
+from bs4.element import NavigableString
 
 from dataset_builder.document import Block, Document, Heading, Metadata, Part
 from dataset_builder.errors import PaperError

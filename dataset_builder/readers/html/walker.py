@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
 
 from dataset_builder.document import (
     Block,

@@ -93,7 +93,7 @@ def _caption(tokens: list[Token]) -> list[Token]:
     return [] if CAPTION.match(re.sub("[*_]", "", following[:60])) else shown[0].children or []
 
 
-MARKDOWN = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+MARKDOWN: MarkdownIt = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
 MARKDOWN.use(footnote_plugin).use(deflist_plugin)
 MARKDOWN.inline.ruler.before("escape", "pandoc_phrase", _phrase)
 MARKDOWN.block.ruler.after("fence", "unprinted_line", _unprinted_line, {"alt": ["paragraph"]})

@@ -45,7 +45,7 @@ def _grid(lines: list[str], start: int) -> tuple[str, int] | None:
     while _line(lines, end).lstrip().startswith(("+", "|")):
         end += 1
     rules = [index for index in range(start, end) if _GRID_RULE.fullmatch(lines[index])]
-    rows = []
+    rows: list[str] = []
     for top, bottom in pairwise(rules):
         pieces = [re.split(r"(?<!\\)\|", line.strip())[1:-1] for line in lines[top + 1 : bottom]]
         edges = [at for at, mark in enumerate(lines[top]) if mark == "+"]
