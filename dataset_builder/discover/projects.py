@@ -26,55 +26,61 @@ def take_projects(tree: dict[Path, Folder], root: Path) -> list[Path]:
     }
     if not outlines:
         return []
-    mains = _papers(outlines, tree)
-    levels_up: Counter[Path] = Counter()
-    for path, each in outlines.items():
-        levels_up[Path(path).parent] = max(levels_up[Path(path).parent], each.levels_up)
-    papers, loose = Counter[Path](), Counter[Path]()
-    for folder in reversed(tree.values()):
+    mains = _mains(outlines, tree)
+    sides = {main for found in mains.values() for main in found if outline.is_side_document(main, outlines[main])}
+    levels_up = Counter[Path]()
+    for file, each in outlines.items():
+        levels_up[Path(file).parent] = max(levels_up[Path(file).parent], each.levels_up)
+    for folder in tree.values():
         for name in folder.graded(Grade.LATEX):
             if f"{folder.path}/{name}" not in mains.get(folder.path, ()):
                 del folder.sources[name]
+    papers, others = _count_papers(tree, sides)
+
+    projects = set()
+    for path, (main, *more) in mains.items():
+        # Drafts and the zipped submission lie around a main.tex. In an input folder they may be other papers.
+        is_plainly_one = path != root and not others[path] and outline.is_named_as_main(main, path.name)
+        if not more and (papers[path] == (main not in sides) or is_plainly_one):
+            above = [parent for parent in path.parents[: levels_up[path]] if parent in tree]
+            projects.add([path, *(parent for parent in above if papers[parent] == papers[path])][-1])
+    for path in [path for path in tree if not projects.isdisjoint((path, *path.parents))]:
+        del tree[path]
+    return sorted(path for path in projects if projects.isdisjoint(path.parents))
+
+
+def _mains(outlines: Mapping[str, Outline], tree: Mapping[Path, Folder]) -> dict[Path, list[str]]:
+    """By folder, the main files that are papers, and no supplements, figures or earlier versions of one."""
+    found = defaultdict(list)
+    for main in outline.main_files(outlines):
+        found[Path(main).parent].append(main)
+    mains: dict[Path, list[str]] = {}
+    for path in filter(found.__contains__, tree):
+        readmes = (f"{path}/{name}" for name in tree[path].files if name.lower() in outline.README_NAMES)
+        declared = {f"{path}/{name}" for readme in readmes for name in outline.declared_mains(head_of(readme))}
+        best = outline.narrowed(
+            found[path],
+            declared.__contains__,
+            lambda main: not outline.is_side_document(main, outlines[main]),
+            lambda main: outline.is_named_as_main(main, Path(main).parent.name),
+        )
+        is_below_a_paper = any(parent in mains for parent in path.parents)
+        if not (is_below_a_paper and outline.is_side_document(best[0], outlines[best[0]])):
+            mains[path] = best
+    # Drawings count only where there is nothing else.
+    wholes = {path: best for path, best in mains.items() if not all(outlines[main].is_part for main in best)}
+    return wholes or mains
+
+
+def _count_papers(tree: Mapping[Path, Folder], sides: set[str]) -> tuple[Counter[Path], Counter[Path]]:
+    """In and below each folder: all papers, and those that are neither LaTeX nor an archive."""
+    papers, others = Counter[Path](), Counter[Path]()
+    for path, folder in reversed(list(tree.items())):
         printed = folder.printed_stems()
         for name, grade in folder.sources.items():
             if grade.is_surely_a_paper or grade is Grade.OCR or names.stem(name) in printed:
-                papers[folder.path] += 1
-                loose[folder.path] += grade not in (Grade.LATEX, Grade.ARCHIVE)
-        for counts in (papers, loose):
-            counts[folder.path.parent] += counts[folder.path] if folder.path != root else 0
-
-    projects: dict[Path, None] = {}
-    for path in tree:
-        if len(mains.get(path, ())) == 1 and not any(parent in projects for parent in path.parents):
-            # Drafts and the zipped submission lie around a main.tex. In an input folder they may be other papers.
-            is_plainly_one = path != root and not loose[path] and outline.is_named_as_main(mains[path][0], path.name)
-            if papers[path] == 1 or is_plainly_one:
-                top = path
-                for parent in path.parents[: levels_up[path]]:
-                    top = parent if parent in tree and papers[parent] == papers[path] else top
-                projects[top] = None
-    for path in [path for path in tree if path in projects or any(parent in projects for parent in path.parents)]:
-        del tree[path]
-    return list(projects)
-
-
-def _papers(outlines: Mapping[str, Outline], tree: Mapping[Path, Folder]) -> dict[Path, list[str]]:
-    """By folder, the main files that are papers, and no supplements, figures or earlier versions of one."""
-    found = defaultdict(list)
-    for path in outline.main_files(outlines):
-        found[Path(path).parent].append(path)
-    mains: dict[Path, list[str]] = {}
-    for path, folder in tree.items():
-        if paths := found.get(path):
-            readmes = (f"{path}/{name}" for name in folder.files if name.lower() in outline.README_NAMES)
-            declared = {f"{path}/{name}" for readme in readmes for name in outline.declared_mains(head_of(readme))}
-            paths = outline.narrowed(
-                paths, declared.__contains__, lambda main: outline.is_named_as_main(main, Path(main).parent.name)
-            )
-            mains[path] = [main for main in paths if not outline.is_side_document(main, outlines[main])]
-    # Where no paper lies in its folder, above it or in a folder beside it, a side document is all there is.
-    near = {each for path, paths in mains.items() if paths for each in (path, path.parent)}
-    for path, paths in mains.items():
-        if not paths and not any(mains.get(parent) for parent in path.parents):
-            paths += (main for main in found[path] if not (outlines[main].is_part and path.parent in near))
-    return mains
+                papers[path] += f"{path}/{name}" not in sides
+                others[path] += grade not in (Grade.LATEX, Grade.ARCHIVE)
+        papers[path.parent] += papers[path]
+        others[path.parent] += others[path]
+    return papers, others

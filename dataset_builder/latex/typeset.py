@@ -17,14 +17,22 @@ _GHOSTSCRIPT = ("gs", "-q", "-P-", "-dSAFER", "-dBATCH", "-dNOPAUSE", "-dAutoRot
 _LISTS = (".aux", ".toc", ".lof", ".lot", ".bbl")
 """What one pass leaves for the next."""
 
+_USE_CONVERTED = (
+    r"\makeatletter\AtBeginDocument{\ifdefined\Gin@extensions\edef\Gin@extensions{\Gin@extensions,.eps}"
+    r"\RequirePackage{epstopdf-base}\fi}\makeatother"
+)
+"""What pdfLaTeX does by itself only if it has a shell. Without it, an EPS figure is left blank with no error."""
+
 _DECLARED_ENGINE = re.compile(rb'^%\s*!\s*TeX\s+(?:TS-)?program\s*=\s*(\w+)|"compiler"\s*:\s*"(\w+)', re.I | re.M)
 _ENGINES = {b"xelatex": "xelatex", b"lualatex": "xelatex", b"latex": "latex"}
 """LuaTeX is never run, since it executes a document's Lua. XeTeX sets most of what is written for it."""
 
-_ERROR = re.compile(r"^(?:! ?|(?:\./)?(?P<place>[^\s:()][^\n:()]*\.\w+:\d+): )(?P<text>.+)", re.MULTILINE)
+_START = r"^(?:! *|\*\*\* (?=\(job aborted, no legal)|(?:\./)?(?P<place>[^\s:()][^\n:()]*\.\w+:\d+): +)"
+_ERROR = re.compile(_START + r"(?P<text>.+)", re.MULTILINE)
 _CONTEXT = re.compile(r"^l\.\d+ (.*\S)", re.MULTILINE)
-_STOPPED = re.compile(r"Emergency stop|Fatal error occurred|TeX capacity exceeded|That makes 100 errors")
-_WANTS_UNICODE = re.compile(r"\b(xe|lua)(la)?tex\b", re.IGNORECASE)
+_STOPPED = re.compile(_START + r"(Emergency stop|==> Fatal error|TeX capacity)|^\(That makes 100 errors", re.MULTILINE)
+_ENDED = re.compile(r"^(Output written on|No pages of output)", re.MULTILINE)
+_WANTS_UNICODE = re.compile(r"(?<![\w\\])(xe|lua)(la)?tex\b|CTeX fontset", re.IGNORECASE)
 _WANTS_DVI = re.compile(r"graphics extension: \.e?ps|\\c@lor@to@ps|\\pst@|pstricks|pst-", re.IGNORECASE)
 _UNCONVERTED = re.compile(r"File `([^'\n]+)-eps-converted-to\.pdf' not found")
 
@@ -72,7 +80,11 @@ class _Job:
         self._pass(afresh=True)
         if self._engine != "pdflatex":
             return
-        errors = " ".join(self._log[error.start() : error.end() + 200] for error in _ERROR.finditer(self._log))
+        # Some packages explain themselves before the error. An undefined \XeTeX is only a logo.
+        errors = " ".join(
+            self._log[max(error.start() - 200 * ("Emergency" in error["text"]), 0) : error.end() + 200]
+            for error in _ERROR.finditer(self._log)
+        )
         if _WANTS_UNICODE.search(errors):
             self._engine = "xelatex"
         elif _WANTS_DVI.search(errors):
@@ -87,9 +99,14 @@ class _Job:
         for suffix in (".pdf", ".dvi", ".xdv", ".log", *([".aux", ".toc", ".out"] if afresh else [])):
             if (stale := self._main.with_suffix(suffix)).is_file():
                 stale.unlink()
-        status, output = self._run(self._engine, *_OPTIONS, *["-no-pdf"] * (self._engine == "xelatex"), self._main.name)
+        start = ["-no-pdf", self._main.name] if self._engine == "xelatex" else [self._main.name]
+        if self._engine == "pdflatex" and any(path.lower().endswith(".eps") for path in self._project.files):
+            start = [f"-jobname={self._main.stem}", rf"{_USE_CONVERTED}\input{{{self._main.name}}}"]
+        status, output = self._run(self._engine, *_OPTIONS, *start)
         self._log = self._sandbox.without_paths(self._read(".log") or b"")
-        if status not in (0, 1) or not self._log:
+        # At a file that it may not open, TeX exits on the spot, and can leave half a PDF.
+        if status not in (0, 1) or not (_ENDED.search(self._log) or _STOPPED.search(self._log)):
+            self._log = ""
             raise self._failure(output.strip().rpartition("\n")[2] or f"exit status {status}")
 
     def _check(self) -> None:
@@ -135,9 +152,9 @@ class _Job:
         cause = "; then ".join(dict.fromkeys(errors[:1] + errors[-1:])) or otherwise
         if re.search(r"\.(sty|cls|def|ldf)' not found|not loadable", cause):
             cause += f" Add the file to the project, or install more of TeX Live: sudo apt install {TEX_LIVE}"
-        elif "`../" in cause:
-            cause += " Only the project's own files can be read: give the folder that holds them all."
-        elif _WANTS_UNICODE.search(cause) or "lua" in cause:
+        elif re.search(r"`(\.\.)?/|Permission denied", cause):
+            cause += " (Only the project's own files can be read: give the folder that holds them all.)"
+        elif _WANTS_UNICODE.search(cause) or "\\directlua" in cause:
             cause += " LuaTeX is never run: put the paper's PDF beside it."
         return PaperError("typesetting_failed", f"{self._project.name}: {self._engine} failed: {cause}")
 
@@ -164,7 +181,7 @@ def _errors(log: str) -> list[str]:
     errors = []
     for error in _ERROR.finditer(log):
         text = error["text"].strip()[:300]
-        if "capacity" in text or not _STOPPED.search(text):
+        if "capacity" in text or not _STOPPED.match(error[0]):
             context = _CONTEXT.search(log, error.end(), error.end() + 1000) if "Undefined" in text else None
             errors.append(
                 " ".join(filter(None, (error["place"] and f"{error['place']}:", text, context and context[1])))
