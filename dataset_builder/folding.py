@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from dataset_builder.writing import TATWEEL, is_shaped
+
 UNKNOWN = "\ufffd"
 """The key of a glyph whose font does not say which character it is."""
 
@@ -48,7 +50,7 @@ _ALIKE = {
     "⇐=": "⟸",
     "⇐⇒": "⟺",
     "←→": "⟷",
-    "": "¯ˉ˘˙¨˝ˇ¸˛‾",
+    "": "¯ˉ˘˙¨˝ˇ¸˛‾" + TATWEEL,
 }
 _SPELLED = {variant: key for key, variants in _ALIKE.items() for variant in variants}
 
@@ -70,6 +72,8 @@ class _Keys(dict[int, str]):
             key = character  # symbol fonts reuse these codes, and one glyph must stay one key to be recoded
         elif is_unmapped(character):
             key = UNKNOWN
+        elif is_shaped(character):
+            key = "".join(unicodedata.normalize("NFKC", character).split())  # here a mark makes another word
         else:
             parts = unicodedata.normalize("NFKD", character).casefold()
             key = "".join(_SPELLED.get(c, c) for c in parts if not unicodedata.combining(c) and not c.isspace())

@@ -244,3 +244,14 @@ def test_a_label_is_not_taken_for_the_unprinted_end_of_the_last_reference():
     for number, title in enumerate(titles, 1):
         page.put(72, page.y, f"{number}.").line(f"{title} 2001.", x=100)
     assert outcomes([A, *source], page) == [f"{A}\n\n* 1. {titles[0]} 2001.\n\n* 2. {titles[1]} 2001."]
+
+
+def test_copied_text_keeps_a_space_that_is_printed_before_a_comma():
+    source = between(Text("[9]", generated=True))
+    assert outcomes([A, source], printed_between("(Oak , 2001, p. 3)")) == [f"{A}\n\n{LEAD} (Oak , 2001, p. 3) {TAIL}"]
+
+
+def test_the_room_of_an_icon_before_a_comma_is_no_space():
+    page = Page().paragraph(A).put(72, 200, f"{LEAD} (Oak")
+    page.operators[-1] = page.operators[-1].replace("0 Ts ET", f"[-750 (, 2001\\) {TAIL})] TJ ET")
+    assert outcomes([A, between(Text("[9]", generated=True))], page) == [f"{A}\n\n{LEAD} (Oak, 2001) {TAIL}"]

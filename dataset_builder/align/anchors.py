@@ -49,10 +49,11 @@ def place_by_anchors(placement: Placement) -> dict[Unit, Counter[int]]:
     free = np.ones(len(source), bool)
     free[offsets[1:] - 1] = False
     table_pages: dict[Unit, Counter[int]] = defaultdict(Counter)
-    for _ in range(_ROUNDS):
+    for round_number in range(_ROUNDS):
         matches = unique_matches(source, free, placement.printed.key, placement.owner == FREE)
         chains = list(_chains(placement, *matches, offsets))
-        for chain in chains:
+        # Tables are not claimed here, so every round would find the same matches again.
+        for chain in chains if round_number == 0 else ():
             if isinstance(chain.unit.block, Table):
                 table_pages[chain.unit][chain.page] += chain.weight
         chains = _plausible(placement, [chain for chain in chains if chain.unit.is_prose and _settle(placement, chain)])

@@ -11,6 +11,7 @@ from dataset_builder.document import Style
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
+from dataset_builder.writing import has_unspaced
 
 LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ft", "tt", "ti", "th")
 ADDRESS = re.compile(r"https?:|www\.|doi:|10\.\d{4,}/|\S@")
@@ -19,7 +20,7 @@ _WORD_REACH = 40
 
 @cache
 def _spelled(code: int) -> str:
-    if 0xFB00 <= code <= 0xFB06:
+    if 0xFB00 <= code <= 0xFB06 or 0x2F00 <= code <= 0x2FD5:  # ligatures, and radicals that stand in for ideographs
         return unicodedata.normalize("NFKC", chr(code))
     return {0: "", ord("∗"): "*", ord("˜"): "~", 0x2010: "-", 0x2011: "-"}.get(code, chr(code))
 
@@ -29,7 +30,9 @@ def characters_of(glyphs: Indices, evidence: Evidence) -> list[str]:
     printed = evidence.printed
     characters = [_spelled(code) for code in printed.code[glyphs].tolist()]
     for position, glyph in enumerate(glyphs.tolist()):
-        if printed.key[glyph] == UNKNOWN:
+        if printed.unsure[glyph]:
+            characters[position] = UNKNOWN
+        elif printed.key[glyph] == UNKNOWN:
             head, tail = _letters_before(glyph, evidence), _letters_from(glyph + 1, evidence, spaced=True)
             known = (pair for pair in LIGATURES if head + tail and head + pair + tail in evidence.words)
             characters[position] = next(known, UNKNOWN)
@@ -78,6 +81,8 @@ def line_joint(last: int, first: int, evidence: Evidence) -> str:
         compound = f"{head}-{tail}" in words or (min(len(head), len(tail) - 1) > 2 and head in words and tail in words)
         new_word = not after[:1].islower() and not (before.isupper() and after.isupper())
         return "-" if in_address or compound or new_word else ""
+    if has_unspaced(before[-1:] + after[:1]):
+        return ""
     if (len(before) > 1 and before[-1] in "-–—/") or (before.endswith("10.") and re.match(r"\d{4,}/", after)):
         return ""
     fills_line = last + 1 - len(fold(before)) <= printed.line_at(last).start

@@ -12,11 +12,14 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Inline, Inlines, Math, Style, Text
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.printed import Indices
+from dataset_builder.writing import has_unspaced
 
 FORMULA = 32
 """Styles from this value up stand for a formula, by its number."""
 EMPHASIS = int(Style.BOLD | Style.ITALIC)
 SCRIPTS = int(Style.RAISED | Style.LOWERED)
+_WIDEST_JUSTIFICATION = 0.7
+"""In ems. Up to this, a gap in Chinese text only fills the line or sets off Latin letters."""
 _STYLES = [Style(value) for value in range(FORMULA)]
 
 
@@ -78,10 +81,20 @@ class Draft:
         if self.breaks_line(position):
             self.gaps[position] = line_joint(last, glyph, self.evidence)
         else:
-            # The gap after a mark, an icon or an italic letter is no space.
-            gap = (printed.left[glyph] - printed.right[last]) / printed.size[glyph]
-            spaced = printed.spaced[glyph] and printed.key[glyph] != "," and (printed.key[glyph] != "." or gap > 0.2)
+            spaced = printed.spaced[glyph] and self._is_space(last, glyph)
             self.gaps[position] = "_" if printed.underscored[glyph] else " " if spaced else ""
+
+    def _is_space(self, last: int, glyph: int) -> bool:
+        """Whether a gap is one. After a mark, an icon, an italic letter or a misplaced accent, it is not."""
+        printed = self.evidence.printed
+        em = printed.size.item(glyph)
+        gap = (printed.left.item(glyph) - printed.right.item(last)) / em
+        if printed.key[glyph] == ",":
+            full_letter = not printed.shift[last] and printed.right[last] - printed.left[last] > 0.2 * em
+            return bool(full_letter and 0.2 < gap < 0.6 and not printed.drawn[glyph])
+        if has_unspaced(chr(printed.code[last]) + chr(printed.code[glyph])):
+            return gap > _WIDEST_JUSTIFICATION
+        return printed.key[glyph] != "." or gap > 0.2
 
     def breaks_line(self, position: int) -> bool:
         printed = self.evidence.printed

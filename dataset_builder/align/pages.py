@@ -21,6 +21,7 @@ from dataset_builder.align.order import order_pieces
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import FURNITURE, Fault, Placement
 from dataset_builder.align.recoding import recode_symbols
+from dataset_builder.align.respelling import Respelling
 from dataset_builder.align.search import search_flows
 from dataset_builder.align.slicing import slice_unit
 from dataset_builder.align.tables import place_tables
@@ -48,6 +49,8 @@ class AlignedPage:
 def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     if not printed.key:
         raise PaperError("no_text_layer", f"{name}: the PDF has no text layer")
+    respelling = Respelling(printed, document)
+    printed = respelling.printed
     placement = Placement(make_units(document), printed, find_furniture(printed))
     table_hints = place_by_anchors(placement)
     matched = np.count_nonzero(placement.anchored) + sum(pages.total() for pages in table_hints.values())
@@ -86,6 +89,8 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     pages = [_finish(index, found, printed, front=index < front_pages) for index, found in enumerate(pieces)]
     for fault in faults:
         pages[fault.page].faults.append(fault)
+    for index, page in enumerate(pages):
+        respelling.restore(index, page.pieces, page.faults)
     return pages
 
 

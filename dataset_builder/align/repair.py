@@ -23,6 +23,7 @@ from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.geometry import Rect
 from dataset_builder.pdf.printed import Indices, ranges_of
 from dataset_builder.results import Reason
+from dataset_builder.writing import is_hard_to_copy
 
 _MOST_UNPRINTED = 40
 _MOST_UNSOURCED = 120
@@ -110,7 +111,8 @@ class _Repair:
             self._fault(reason, first, first, source)
 
     def _settle(self, span: Span) -> None:
-        if self._source_is_right(span):
+        unsure = self.printed.unsure[self.glyphs[max(span.first - 1, 0) : span.end + 1]].any()
+        if not unsure and self._source_is_right(span):
             self._keep_source(span)
             return
         start, stop, first, end = span
@@ -124,7 +126,7 @@ class _Repair:
         draft.space_as_printed(first)
         draft.space_as_printed(end)
         self._inherit_style(first, end)
-        reason = Reason.UNSOUND_TEXT if not sound else self._objection(span, expected=expected)
+        reason = Reason.UNSOUND_TEXT if unsure or not sound else self._objection(span, expected=expected)
         if reason:
             self._fault(reason, first, end, self.spelling.excerpt(start, stop))
 
@@ -224,6 +226,8 @@ class _Repair:
             changed = self.spelling.key[start:stop] + self.shown[first:end]
             harmless = not any(carries_meaning(key) or key in ".," for key in changed) and len(changed) < 3
             return None if expected or harmless else Reason.TABLE_DIFFERS
+        if worded and is_hard_to_copy(self.spelling.key[start:stop] + self.shown[first:end]):
+            return Reason.TEXT_DIFFERS
         if self.mode is Mode.HEADING and end - first > _MOST_UNSOURCED / 2 and not expected:
             return Reason.TEXT_DIFFERS
         unprinted = int(np.count_nonzero(~self.spelling.generated[start:stop]))

@@ -10,6 +10,7 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Math, Style
 from dataset_builder.folding import fold
 from dataset_builder.pdf.printed import Indices
+from dataset_builder.writing import is_shaped
 
 _NUMBER = re.compile(r"\d[\d.]*\d")
 _OFTEN_DRAWN = frozenset("∑∏∐∫∬∭∮⋃⋂⨁⨂⨆⋀⋁√|~^→←↔⏞⏟⏜⏝↦↪↩")
@@ -18,7 +19,9 @@ _OFTEN_DRAWN = frozenset("∑∏∐∫∬∭∮⋃⋂⨁⨂⨆⋀⋁√|~^→←
 
 def carries_meaning(key: str) -> bool:
     """Letters, digits, signs and relations must agree. Fences, punctuation and accents often have no sound code."""
-    return key.isalnum() or key in "-%" or (unicodedata.category(key) == "Sm" and key not in _OFTEN_DRAWN)
+    if key.isalnum() or key in "-%":
+        return True
+    return key not in _OFTEN_DRAWN if unicodedata.category(key) == "Sm" else is_shaped(key)
 
 
 def prints_formula(formula: Math, glyphs: Indices, evidence: Evidence) -> bool:

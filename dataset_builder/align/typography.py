@@ -14,9 +14,11 @@ from dataset_builder.align.spelling import Spelling
 from dataset_builder.document import Style
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
+from dataset_builder.writing import has_unspaced, is_mark
 
 _TYPOGRAPHIC = {"-": "–—−", "–": "—", "—": "–", "'": "‘’", ".": "·", "□": "■∎◼"}
 """The forms in which a source's plain punctuation may be printed."""
+_TYPOGRAPHIC |= zip("иейёИЕЙЁ", "йёиеЙЁИЕ", strict=True)  # keys ignore their accents, but they are other letters
 _DOUBLE_QUOTES = "“”„«»"
 """Each has two keys, since sources also spell it with two characters."""
 
@@ -69,14 +71,17 @@ def match_spaces(draft: Draft, source_of: Indices) -> None:
     if len(positions) > max(len(glyphs) / 4, 2):
         return  # letter-spaced
     for position in sorted(set(positions.tolist()) - draft.filled):
+        pair = draft.texts[position - 1 : position + 1]
         if written[position]:
-            pair = draft.texts[position - 1 : position + 1]
             tight = abs(gap[position - 1]) < 0.04 and not printed.spaced[glyphs[position]]
-            if all(pair) and not "".join(pair).isalpha() and (tight or pair[1] in ".,;:)]"):
+            # Letters may touch across a space, but a difference in the next letters may have moved the source's.
+            lettered = all(c.isalpha() or is_mark(c) for c in "".join(pair))
+            moved = draft.copied[position : position + 3].any()
+            if all(pair) and (moved or not lettered) and (tight or pair[1] in ".,;:)]"):
                 draft.gaps[position] = ""
-        elif not draft.texts[position - 1] or (draft.texts[position] in ".,;:)]" and gap[position - 1] < 0.25):
+        elif not pair[0] or (pair[1] in ".,;:)]" and gap[position - 1] < 0.25):
             continue
-        elif not draft.breaks_line(position) and not _in_address(draft, position, written):
+        elif not (has_unspaced("".join(pair)) or draft.breaks_line(position) or _in_address(draft, position, written)):
             draft.gaps[position] = " "
 
 

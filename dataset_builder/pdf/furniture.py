@@ -136,14 +136,19 @@ def _running(
 def _counts_pages(printed: Print, row: list[Line], *, level: bool) -> bool:
     """Whether the row holds a number that the next or the previous page carries on, with `level` at its height."""
     for line in row:
-        if (key := printed.key_of(line)).isdecimal() and len(key) < 6:
+        if (number := _number_in(printed, line)) is not None:
             for step in (-1, 1):
                 if 0 <= line.page + step < len(printed.pages) and any(
-                    (not level or abs(other.base - line.base) < 2) and printed.key_of(other) == str(int(key) + step)
+                    (not level or abs(other.base - line.base) < 2) and _number_in(printed, other) == number + step
                     for other in printed.pages[line.page + step].lines
                 ):
                     return True
     return False
+
+
+def _number_in(printed: Print, line: Line) -> int | None:
+    """In the digits of any script."""
+    return int(key) if len(line) < 6 and (key := printed.key_of(line)).isdecimal() else None
 
 
 def _line_numbers(printed: Print) -> Iterator[Line]:

@@ -47,6 +47,9 @@ class Rect(NamedTuple):
     def grown(self, margin: float) -> Rect:
         return Rect(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
+    def mirrored(self, page_width: float) -> Rect:
+        return Rect(page_width - self.right, self.top, page_width - self.left, self.bottom)
+
     def turned(self, quarters: int) -> Rect:
         """As seen after turning the page clockwise about its origin."""
         rect = self

@@ -99,7 +99,12 @@ def _drop_hyphens(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
     ends_line[:-1] = (np.abs(np.diff(base)) > 0.7 * glyphs["size"][:-1]) | (np.diff(left) > 2 * glyphs["size"][:-1])
     for index in np.flatnonzero(ends_line & np.isin(codes, _HYPHENS)).tolist():
         touches = left[index] - glyphs["right"][index - 1] < 0.15 * glyphs["size"][index]
-        if index and touches and not ends_line[index - 1] and chr(codes[index - 1]).isalpha():
+        if (
+            index
+            and touches
+            and not ends_line[index - 1]
+            and (chr(codes[index - 1]).isalpha() or glyphs["word"][index - 1])
+        ):
             glyphs["hyphen"][index - 1] = True
             glyphs["right"][index - 1] = glyphs["right"][index]
             keep[index] = False

@@ -13,6 +13,7 @@ from dataset_builder.pdf.fonts import Font
 from dataset_builder.pdf.geometry import Rect
 from dataset_builder.pdf.ink import Graphics
 from dataset_builder.pdf.lines import ASCENT, DESCENT, Line, decode
+from dataset_builder.pdf.shapes import Word
 from dataset_builder.pdf.textlayer import Glyphs
 
 Indices = NDArray[np.intp]
@@ -24,6 +25,10 @@ class Page:
     size: tuple[int, int]
     lines: list[Line]
     graphics: Graphics
+    words: Sequence[Word] = ()
+    """Its words in shaped scripts, as they are drawn."""
+    mirrored: bool = False
+    """It reads from right to left, so its lines and graphics are held as a mirror shows them."""
 
 
 class Print:
@@ -36,6 +41,7 @@ class Print:
         self.line_of = np.repeat(np.arange(len(self.lines), dtype=np.int32), [len(line) for line in self.lines])
         self.page_starts = np.cumsum([0, *(sum(map(len, page.lines)) for page in pages)]).tolist()
         """Each page's first glyph, and last the number of glyphs."""
+        self.glyphs = glyphs
         self.code: NDArray[np.uint32] = glyphs["code"]
         self.left: NDArray[np.float32] = glyphs["left"]
         self.right: NDArray[np.float32] = glyphs["right"]
@@ -46,6 +52,7 @@ class Print:
         self.drawn: NDArray[np.bool_] = glyphs["drawn"]
         self.underscored: NDArray[np.bool_] = glyphs["underscored"]
         self.hyphen: NDArray[np.bool_] = glyphs["hyphen"]
+        self.unsure: NDArray[np.bool_] = glyphs["unsure"]
 
     def key_codes(self) -> NDArray[np.uint32]:
         return np.frombuffer(self.key.encode("utf-32-le"), np.uint32)

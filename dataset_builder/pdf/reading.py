@@ -16,7 +16,8 @@ from dataset_builder.pdf.ink import Edges, Graphics, find_edges, is_visible, mar
 from dataset_builder.pdf.lines import Line, find_lines, gather_strays, settle_glyphs
 from dataset_builder.pdf.printed import Page, Print, glyphs_of
 from dataset_builder.pdf.render import Pixels, render
-from dataset_builder.pdf.textlayer import GLYPH, Clips, FontTable, Glyphs, read_text_layer
+from dataset_builder.pdf.shaped import SHAPED_TEXT, ShapedReader
+from dataset_builder.pdf.textlayer import GLYPH, FontTable, Glyphs, read_text_layer
 
 MAX_PAGES = 5_000
 MAX_PAGE_AREA = 2 * 2384 * 3370
@@ -55,12 +56,15 @@ def read_plain_text(pdf: pdfium.PdfDocument) -> str:
     for page in pdf:
         with closing(page):
             texts.append(page.get_textpage().get_text_range())
-    return " ".join(texts)
+    text = " ".join(texts)
+    # pdfium may give such text in visual order.
+    return read_print(pdf).key if len(SHAPED_TEXT.findall(text)) > len(text) / 10 else text
 
 
 def read_print(pdf: pdfium.PdfDocument, on_page: Callable[[pdfium.PdfPage, Pixels], None] | None = None) -> Print:
     """Read every page. `on_page` gets each page with its rendering at LAYOUT_DPI, so that it is rendered once."""
     table = FontTable()
+    shaped_reader = ShapedReader(pdf, table)
     pages, keys, arrays = [], [], [np.zeros(0, GLYPH)]
     offset = 0
     for index, pdf_page in enumerate(pdf):
@@ -68,27 +72,28 @@ def read_print(pdf: pdfium.PdfDocument, on_page: Callable[[pdfium.PdfPage, Pixel
             pixels = render(pdf_page, LAYOUT_DPI)
             if on_page:
                 on_page(pdf_page, pixels)
-            edges = find_edges(pixels)
-            glyphs, key, lines = _visible_text(pdf_page, index, edges, table, {})
-            if overprinted(lines):
-                glyphs, key, lines = _visible_text(pdf_page, index, edges, table, text_clips(pdf_page))
+            size = pixels.shape[1], pixels.shape[0]
+            layer = read_text_layer(pdf_page, size, table, {})
+            shaped = shaped_reader.read(pdf_page, index, size, layer)
+            edges = find_edges(pixels[:, ::-1] if shaped and shaped.mirrored else pixels)
+            glyphs, key, lines = _visible_text(shaped.glyphs if shaped else layer, index, edges, table)
+            if not shaped and overprinted(lines):
+                layer = read_text_layer(pdf_page, size, table, text_clips(pdf_page))
+                glyphs, key, lines = _visible_text(layer, index, edges, table)
         for line in lines:
             line.start, line.stop = offset, offset + len(line)
             offset = line.stop
-        mark_drawn_gaps(glyphs, pixels)
+        if not shaped:  # whose letters reach into the gaps between words
+            mark_drawn_gaps(glyphs, pixels)
         graphics = Graphics(edges.any_way, (line.box for line in lines))
-        page = Page((pixels.shape[1], pixels.shape[0]), lines, graphics)
-        pages.append(page)
+        pages.append(Page(size, lines, graphics, *((shaped.words, shaped.mirrored) if shaped else ())))
         arrays.append(glyphs)
         keys.append(key)
     return Print(np.concatenate(arrays), "".join(keys), pages, table.fonts)
 
 
-def _visible_text(
-    page: pdfium.PdfPage, index: int, edges: Edges, table: FontTable, clips: Clips
-) -> tuple[Glyphs, str, list[Line]]:
-    height, width = edges.upright.shape
-    glyphs, key = settle_glyphs(read_text_layer(page, (width, height), table, clips), table.fonts)
+def _visible_text(layer: Glyphs, index: int, edges: Edges, table: FontTable) -> tuple[Glyphs, str, list[Line]]:
+    glyphs, key = settle_glyphs(layer, table.fonts)
     found = find_lines(glyphs, key, index)
     if (order := gather_strays(glyphs, found)) is not None:
         glyphs, key = glyphs.take(order), "".join([key[glyph] for glyph in order.tolist()])

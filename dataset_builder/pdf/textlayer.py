@@ -25,6 +25,7 @@ GLYPH = np.dtype(
         ("base", np.float32),
         ("size", np.float32),
         ("font", np.uint16),
+        ("word", np.uint16),  # in a shaped script, its word's place in `Page.words`, from 1
         ("turn", np.uint8),  # quarter turns clockwise, or SLANTED
         ("shift", np.int8),  # 1 raised, -1 lowered
         ("spaced", np.bool_),  # a space or a line break comes before it
@@ -32,6 +33,7 @@ GLYPH = np.dtype(
         ("underscored", np.bool_),  # that gap holds a rule on the baseline, as TeX draws an underscore
         ("white", np.bool_),
         ("hyphen", np.bool_),  # a hyphen follows it at the end of a line
+        ("unsure", np.bool_),  # its character or its place in the reading order is a guess, so it is never copied
     ],
     align=True,
 )
@@ -40,8 +42,8 @@ Clips = Mapping[int, tuple[float, float, float, float]]
 """By a text object's address, the box in PDF space outside which it is not drawn."""
 SLANTED = 4
 """The turn of text that runs at an odd angle. Its frame is the upright page's."""
-_FORWARD = np.array([[1, 0], [0, -1], [-1, 0], [0, 1], [1, 0]])
-_DOWNWARD = np.array([[0, 1], [1, 0], [0, -1], [-1, 0], [0, 1]])
+FORWARD = np.array([[1, 0], [0, -1], [-1, 0], [0, 1], [1, 0]])
+DOWNWARD = np.array([[0, 1], [1, 0], [0, -1], [-1, 0], [0, 1]])
 _STRIDE = 6
 _AXIS = 0.25
 """How many ems above the baseline the middle of a symbol lies."""
@@ -81,16 +83,18 @@ class FontTable:
         name, angle = ctypes.create_string_buffer(256), ctypes.c_int()
         raw.FPDFFont_GetBaseFontName(handle, name, len(name))
         raw.FPDFFont_GetItalicAngle(handle, angle)
-        identity = (name.value, angle.value)
-        if identity not in self._numbers:
-            self._numbers[identity] = len(self.fonts)
-            self.fonts.append(describe_font(name.value.decode("latin-1"), angle.value))
-        return self._numbers[identity]
+        return self.number_named(name.value, angle.value)
+
+    def number_named(self, name: bytes, italic_angle: int) -> int:
+        if (name, italic_angle) not in self._numbers:
+            self._numbers[name, italic_angle] = len(self.fonts)
+            self.fonts.append(describe_font(name.decode("latin-1"), italic_angle))
+        return self._numbers[name, italic_angle]
 
 
 def read_text_layer(page: pdfium.PdfPage, size: tuple[int, int], table: FontTable, clips: Clips) -> Glyphs:
     """The glyphs that lie on a page's image of `size`, in content order, without white space."""
-    to_image = _to_image(page, size)
+    to_image = image_transform(page, size)
     glyphs = _read(page, to_image, size, table, clips)
     turn = int(np.bincount(glyphs["turn"], minlength=1).argmax())
     if turn in (0, SLANTED):
@@ -163,11 +167,11 @@ class _Reader:
         quarters = np.nan_to_num(np.arctan2(-along[:, 1], along[:, 0]) / (np.pi / 2))
         slanted = np.abs(quarters - np.rint(quarters)) > 0.05
         turns = np.where(slanted, SLANTED, np.rint(quarters).astype(int) % 4)
-        scale = np.where(slanted, np.hypot(*upward.T), np.abs((upward * _DOWNWARD[turns]).sum(axis=1)))
+        scale = np.where(slanted, np.hypot(*upward.T), np.abs((upward * DOWNWARD[turns]).sum(axis=1)))
         glyphs["turn"] = turns[object_of]
         glyphs["size"] = np.maximum(np.abs(nominal) * scale, 0.1)[object_of]
-        glyphs["base"] = ((origins @ self.linear + self.offset) * _DOWNWARD[turns]).sum(axis=1)[object_of]
-        forward_x, forward_y = _FORWARD[turns][object_of].T
+        glyphs["base"] = ((origins @ self.linear + self.offset) * DOWNWARD[turns]).sum(axis=1)[object_of]
+        forward_x, forward_y = FORWARD[turns][object_of].T
         starts, ends = (corner[:, 0] * forward_x + corner[:, 1] * forward_y for corner in self.corners)
         glyphs["left"], glyphs["right"] = np.minimum(starts, ends), np.maximum(starts, ends)
         if slanted.any():
@@ -203,7 +207,7 @@ class _Reader:
         for glyph in np.flatnonzero(hanging).tolist():
             raw.FPDFText_GetCharBox(self.text_page, int(self.indices[glyph]), *edges)
             centre = np.array([left.value + right.value, bottom.value + top.value]) / 2 @ self.linear + self.offset
-            glyphs["base"][glyph] = centre @ _DOWNWARD[glyphs["turn"][glyph]] + _AXIS * glyphs["size"][glyph]
+            glyphs["base"][glyph] = centre @ DOWNWARD[glyphs["turn"][glyph]] + _AXIS * glyphs["size"][glyph]
 
     def shown(self, size: tuple[int, int], clips: Clips) -> NDArray[np.bool_]:
         x, y = (self.corners[0] + self.corners[1]).T / 2
@@ -237,7 +241,7 @@ def _codes(text_page: pdfium.PdfTextPage, handle: int | None) -> NDArray[np.uint
     return codes
 
 
-def _to_image(page: pdfium.PdfPage, size: tuple[int, int]) -> NDArray[np.float64]:
+def image_transform(page: pdfium.PdfPage, size: tuple[int, int]) -> NDArray[np.float64]:
     """The affine map from PDF space to the rendered image, which honours the crop box and the rotation."""
     corners = [(0, 0), (size[0], 0), (0, size[1])]
     on_page = []
