@@ -174,7 +174,8 @@ def test_even_a_shell_could_not_leave_the_sandbox(outside, each_sandbox, user):
     if user == "nobody" and os.getuid():
         pytest.skip("the other case is already unprivileged")
     with socket.create_server(("127.0.0.1", 0)) as server:
-        script = f"""echo inside > own; cat own; cat {outside}/secret.tex; echo x > {outside}/made; rm {outside}/secret.bib
+        script = f"""echo inside > own; cat own; cat {outside}/secret.tex; echo x > {outside}/made
+            rm {outside}/secret.bib
             ln -s {outside}/secret.tex link; ln {outside}/secret.tex hard; cat link hard; echo x > ../fixed/made
             echo x > /dev/tcp/127.0.0.1/{server.getsockname()[1]}; ls ../fixed; env
             setsid sleep 100 & sleep 100 & sleep 0.2"""

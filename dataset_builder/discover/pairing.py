@@ -114,15 +114,18 @@ class Inputs:
     def _add_sources(self, folder: Folder, sources: Mapping[str, Grade], prefix: str) -> None:
         pdfs = tuple(pdf for pdf in self._pdfs_by_folder[str(folder.path)] if pdf not in self._taken)
         printed = set(map(names.stem, pdfs))
-        sure = {name for name, grade in sources.items() if grade.is_surely_a_paper or self._stem(name) in printed}
-        unsure = [name for name in sources if name not in sure and not names.is_note(name)]
-        loose = [name for name in sources if name in sure and sources[name] not in (Grade.LATEX, Grade.ARCHIVE)]
-        if not sure and Grade.OCR not in folder.sources.values():
-            loose = [name for name in unsure if sources[name] is not Grade.OTHER_XML]
-        if article := _only_article(folder.path.name, loose, len(pdfs)):
-            self._add(Paper(folder.path.name, f"{folder.path}/{article}", pdfs, not sure), sources[article])
-            sure, unsure = sure - set(loose), []
-        for name in sorted([*sure, *unsure]):
+        papers = [
+            name
+            for name, grade in sources.items()
+            if grade.is_surely_a_paper or (self._stem(name) in printed and grade is not Grade.OTHER_XML)
+        ]
+        readable = [name for name in papers if sources[name] not in (Grade.LATEX, Grade.ARCHIVE)]
+        if article := _only_article(folder.path.name, readable, len(pdfs)):
+            self._add(Paper(folder.path.name, f"{folder.path}/{article}", pdfs), sources[article])
+            papers = [name for name in papers if sources[name] is Grade.ARCHIVE]
+        else:
+            papers += (name for name in sources if not names.is_note(name))
+        for name in sorted(set(papers)):
             doc = prefix + names.without_suffix(name, self.readers)
             if sources[name] is Grade.ARCHIVE:
                 doc = names.without_suffix(name)
@@ -198,18 +201,17 @@ class Inputs:
         known = {self._place(pdf): pdf for pdfs in self._pdfs_by_folder.values() for pdf in pdfs}
         wanting = [(grade, paper) for grade, papers in sorted(self._wanting.items()) for paper in papers]
         # First the PDFs that lie where they are expected, so that a namesake elsewhere cannot take them.
-        for _, paper in wanting:
+        for grade, paper in wanting:
             mirrored = [f"{self._pdf_root}{paper.doc}.pdf"] if self._pdf_root else []
-            places = map(self._place, [*mirrored, paper.files[0]])
+            places = map(self._place, [*mirrored, paper.files[0]]) if grade is not Grade.OTHER_XML else ()
             paper.pdfs = tuple(known[place] for place in places if place in known)[:1]
             self._taken.update(paper.pdfs)
-        wanting = [(grade, paper) for grade, paper in wanting if not paper.pdfs]
+        sure = [(grade, paper) for grade, paper in wanting if not paper.pdfs and grade.is_surely_a_paper]
+        unsure = [(grade, paper) for grade, paper in wanting if not paper.pdfs and not grade.is_surely_a_paper]
         counts = Counter(_folder(paper.files[0]) for paper in self.papers)
-        counts.subtract(_folder(paper.files[0]) for grade, paper in wanting if not grade.is_surely_a_paper)
-        self._pair_by_name([(grade, paper) for grade, paper in wanting if grade.is_surely_a_paper], counts)
-        counts = Counter(_folder(paper.files[0]) for paper in self.papers)
-        self._pair_by_name([(grade, paper) for grade, paper in wanting if not grade.is_surely_a_paper], counts)
-        strays = {id(paper) for grade, paper in wanting if not paper.pdfs and _may_be_stray(paper, grade)}
+        self._pair_by_name(sure, counts - Counter(_folder(paper.files[0]) for _, paper in unsure))
+        self._pair_by_name(unsure, counts)
+        strays = {id(paper) for grade, paper in unsure if not paper.pdfs and _may_be_stray(paper, grade)}
         self.papers = [paper for paper in self.papers if id(paper) not in strays]
 
     def _pair_by_name(self, wanting: Sequence[tuple[Grade, Paper]], counts: Mapping[str, int]) -> None:
@@ -228,6 +230,7 @@ class Inputs:
             for grade, paper in wanting
             if not paper.pdfs and "/" in paper.doc and counts[_folder(paper.files[0])] == 1
             if grade not in (Grade.LATEX, Grade.OTHER_XML)
+            if not _may_be_stray(paper, grade) or len(self._pdfs_by_folder[_folder(paper.files[0])]) == 1
         ]
         self.guess(alone)
         for paper in alone:
