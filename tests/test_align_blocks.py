@@ -167,3 +167,14 @@ def test_the_rest_of_a_footnote_comes_before_the_floats():
         set_table(Page(), ROWS).paragraph(B).put(72, 600, rest),
     )
     assert outcomes(source, *pages) == [f"{A}\n\nFootnote 1: {first}", f"{B}\n\n{rest}\n\n{tabular(ROWS)}"]
+
+
+def test_a_caption_that_touches_a_table_does_not_cost_it_its_top_rule():
+    page = Page().paragraph(prose("before")).line("Table 1: Depth of each channel at the mouth of the river", x=96)
+    page.draw(f"95 {792 - page.y + 10} 330 0.4 re f").row("Channel", "Depth").row("Oxbow", "12")
+    rows = [Row((Cell((Text(name),)), Cell((Text(depth),)))) for name, depth in (("Channel", "Depth"), ("Oxbow", "12"))]
+    floating = Float(FloatKind.TABLE, 1)
+    table = Table(("l", "l"), (Row(rows[0].cells, ((1, 2),)), rows[1]), floating=floating)
+    text = Text("Table 1: Depth of each channel at the mouth of the river")
+    (label,) = outcomes([prose("before"), table, Paragraph((text,), caption=True, floating=floating)], page)
+    assert "\\hline\nChannel" in label

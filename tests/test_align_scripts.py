@@ -99,6 +99,12 @@ def test_a_label_keeps_the_sources_code_points(printed, browser, language, word)
     assert outcomes(paper, print_with_chromium(paper, Layout(FONTS[language]), browser)) == paper.labels()
 
 
+@pytest.mark.parametrize("phrase", ["رطوبة التربة", "(النهر)", "שלום עולם", "आर्थिक नीति", "বিজ্ঞানের কর্ম"])
+def test_a_left_to_right_paper_may_quote_another_script(printed, browser, phrase):
+    paper = ending_in(printed["ru"][0], Run(phrase))
+    assert outcomes(paper, print_with_chromium(paper, Layout("DejaVu Serif"), browser)) == paper.labels()
+
+
 def test_a_russian_letter_with_a_mark_is_another_letter(printed, browser):
     paper = ending_in(printed["ru"][0], Run("всё"), Run("мои"))
     pdf = print_with_chromium(paper, Layout(FONTS["ru"]), browser)
@@ -117,11 +123,12 @@ def test_the_pdf_of_a_right_to_left_paper_is_told_from_others(printed):
     assert choose_pdf(document_of(printed["ar"][0]), {key: pdf for key, (_, pdf) in printed.items()}) == "ar"
 
 
-def test_a_page_whose_content_cannot_be_read_again_is_rejected(printed, monkeypatch):
+def test_a_page_whose_content_cannot_be_read_again_is_rejected(printed, browser, monkeypatch):
     read = Content.read
     monkeypatch.setattr(Content, "read", lambda self, index, *rest: read(self, 99 * index, *rest))
-    paper, pdf = printed["hi"]
-    first, second = outcomes(paper, pdf)
+    pages = printed["hi"][0].pages
+    paper = Paper("hi", (pages[0], pages[1][1:]))
+    first, second = outcomes(paper, print_with_chromium(paper, Layout(FONTS["hi"]), browser))
     assert first == paper.labels()[0]
     assert isinstance(second, Reason)
 
@@ -153,10 +160,13 @@ def test_keys_keep_the_marks_that_make_another_word():
 
 
 def read(source, *words):
-    """Each printed word is its glyphs' texts. A number is an unmapped glyph."""
+    """Each printed word is its glyphs' texts. A number is an unmapped glyph, which over 50 takes no room."""
     shaped = [
         tuple(
-            Shape(0, int(text), UNKNOWN) if text.isdecimal() else Shape(0, ord(text[0]), text) for text in word.split()
+            Shape(0, int(text), UNKNOWN, int(text) > 50)
+            if text.isdecimal()
+            else Shape(0, ord(text[0]), text, text == "ं")
+            for text in word.split()
         )
         for word in words
     ]
@@ -171,6 +181,26 @@ def test_an_unmapped_conjunct_is_learned_from_the_source():
 def test_a_glyph_has_one_meaning_throughout():
     words = "य ह", "7 म ा", "औ र", "र 7 ा", "ह ै", "क 7 ा", "थ ी"
     assert read("यह क्षमा और रक्षा है कथा थी", *words) == "यह क्षमा और रक्षा है ? थी"
+
+
+def test_a_vowel_drawn_with_its_mark_leaves_a_blank_glyph():
+    assert read("यह बिंदु है", "य ह", "7 ब 99 द ु", "ह ै") == "यह बिंदु है"
+
+
+def test_a_glyph_that_takes_room_is_never_blank():
+    assert read("यह कम है", "य ह", "क 7 म", "ह ै") == "यह ? है"
+
+
+def test_a_glyph_named_for_a_letter_that_the_source_never_uses_is_learned():
+    assert read("هو تثبت من", "ه و", "ٺ ث ب ت", "م ن") == "هو تثبت من"
+
+
+@pytest.mark.parametrize(
+    ("glyphs", "word"),
+    [("क ा ं ल े", "कांले"), ("क ा ि ल", "कालि"), ("क ल र्", "कर्ल"), ("क ा े ल", "कोल"), ("ल क र्", ""), ("ल ा े", "")],
+)
+def test_a_word_that_the_source_lacks_is_spelled_by_syllables_that_leave_no_doubt(glyphs, word):
+    assert Lexicon(["का लें कि को र्ल"]).by_syllables(glyphs.split()) == word
 
 
 def test_a_mark_whose_text_lacks_a_part_is_learned():

@@ -255,3 +255,13 @@ def test_the_room_of_an_icon_before_a_comma_is_no_space():
     page = Page().paragraph(A).put(72, 200, f"{LEAD} (Oak")
     page.operators[-1] = page.operators[-1].replace("0 Ts ET", f"[-750 (, 2001\\) {TAIL})] TJ ET")
     assert outcomes([A, between(Text("[9]", generated=True))], page) == [f"{A}\n\n{LEAD} (Oak, 2001) {TAIL}"]
+
+
+def test_sections_that_start_at_one_height_on_two_pages_are_no_running_heads():
+    pages = [
+        Page().line(first, size=size).skip(40 - 1.2 * size).line(number, x=72).skip(-12).line(title, x=100).skip(14)
+        for first, size, number, title in (("On Rivers", 16, "1", "Upland streams"), (TAIL, 10, "2", "Tidal marshes"))
+    ]
+    source = f"# On Rivers\n\n## 1 Upland streams\n\n{A}\n\n{TAIL}\n\n## 2 Tidal marshes\n\n{B}"
+    results = build_pages(parse(source), pdf_of(pages[0].paragraph(A), pages[1].paragraph(B)), "test.pdf")
+    assert "\n\n".join(result.markdown for result in results) == source

@@ -124,7 +124,9 @@ def read_words(language: str, text: int) -> list[str]:
 
 def translated_words(language: str) -> list[str]:
     """The same from GTK's translations, which Chromium's package installs: real spelling, and many rare words."""
-    catalogue = gettext.translation("gtk30-properties", languages=["zh_CN" if language == "zh" else language])
+    catalogue = gettext.translation(
+        "gtk30-properties", "/usr/share/locale", ["zh_CN" if language == "zh" else language]
+    )
     text = unicodedata.normalize("NFC", " ".join(catalogue._catalog.values()))
     return [read_words(language, 1)[0], *re.findall(_WORD[language], text)]
 

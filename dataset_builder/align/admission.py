@@ -15,6 +15,7 @@ from dataset_builder.folding import fold
 from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.printed import Indices
 from dataset_builder.results import BlockKind, Reason
+from dataset_builder.writing import is_hard_to_copy
 
 
 def objection(
@@ -89,5 +90,5 @@ def _is_row_of_figures(text: str, leftover: Leftover) -> bool:
 def _is_plain_prose(text: str, leftover: Leftover, glyphs: Indices, evidence: Evidence) -> bool:
     columns = any(b.frame.left - a.frame.right > 2 * a.size for row in leftover.rows for a, b in pairwise(row.lines))
     mid_sentence = text[0].islower() and not re.match(r"\S*[:/@]|doi", text)
-    has_word = re.search(r"[^\W\d_]{3}", text)
+    has_word = re.search(r"[^\W\d_]{3}", text) or (len(text) > 1 and is_hard_to_copy(text))
     return bool(has_word) and not (columns or mid_sentence or may_be_maths(glyphs[1:], evidence))

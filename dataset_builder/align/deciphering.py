@@ -7,14 +7,16 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 
 from dataset_builder.align.lexicon import Lexicon, drawn_as, parts_of
 from dataset_builder.folding import UNKNOWN
-from dataset_builder.pdf.shapes import REPLACED, Word
-from dataset_builder.writing import is_mark
+from dataset_builder.pdf.shapes import REPLACED, Shape, Word
 
+_Reading = tuple[tuple[Word, str], ...]
+"""A sign with its meaning, then the signs that must be blank for that to hold."""
 _ROUNDS = 8
+_MOST_TRIALS = 4
 _LONGEST_MEANING = 7
 _MOST_CANDIDATES = 200
 _MOST_PLACES = 8
@@ -30,13 +32,13 @@ class Cipher:
         self._places: dict[Word, list[int]] = defaultdict(list)
         for place, word in enumerate(words):
             self._places[word].append(place)
-        self._containing: dict[object, list[Word]] = defaultdict(list)
+        self._containing: dict[Shape, list[Word]] = defaultdict(list)
         for word in self._places:
             for shape in set(word):
                 self._containing[shape].append(word)
         self._read = {word: self.spellings(word) for word in self._places}
         for _ in range(_ROUNDS):
-            if not sum(self._adopt(signs, meanings) for signs, meanings in self._proposals()):
+            if not sum(map(self._adopt, self._proposals())):
                 break
 
     def texts(self, word: Word) -> list[str]:
@@ -59,60 +61,71 @@ class Cipher:
     def _spelling_at(self, place: int) -> str | None:
         return next(iter(self._read[self._words[place]]), None) if 0 <= place < len(self._words) else None
 
-    def _proposals(self) -> list[tuple[Word, Counter[str]]]:
-        """Meanings that would make unread words into those that the source has beside their neighbours."""
-        votes: dict[Word, Counter[str]] = defaultdict(Counter)
+    def _proposals(self) -> list[Counter[_Reading]]:
+        """For each sign, the readings that would make unread words those that the source has by their neighbours."""
+        votes: dict[Word, Counter[_Reading]] = defaultdict(Counter)
         for word, places in self._places.items():
             if self._read[word]:
                 continue
             signs = list(self._signs(word))
-            for place in places[:_MOST_PLACES]:
-                candidates = self._lexicon.beside(self._spelling_at(place - 1), self._spelling_at(place + 1))
-                for candidate in sorted(candidates)[:_MOST_CANDIDATES]:
-                    for suspect, meaning in _explanations(signs, candidate):
-                        votes[suspect][meaning] += 1 + (len(candidates) == 1)
-        return sorted(votes.items(), key=lambda pair: (len(pair[0]), -max(pair[1].values())))
+            neighbours = {(self._spelling_at(at - 1), self._spelling_at(at + 1)) for at in places[:_MOST_PLACES]}
+            for candidates in starmap(self._lexicon.beside, neighbours):
+                for candidate in candidates if len(candidates) <= _MOST_CANDIDATES else ():
+                    for reading in self._explanations(signs, candidate):
+                        votes[reading[0][0]][reading] += 1 + (len(candidates) == 1)
+        order = sorted(votes, key=lambda sign: (len(sign), -max(votes[sign].values()), sign))
+        return [votes[sign] for sign in order]
 
-    def _adopt(self, signs: Word, votes: Counter[str]) -> bool:
-        """Take the meaning under which the most printed words are the source's, if one stands out."""
-        words, before = self._containing[signs[0]], dict(self._meanings)
-
-        def read(spellings: dict[Word, list[str]]) -> int:
-            return sum(len(self._places[word]) for word in words if spellings[word])
-
-        trials = []
-        for meaning, count in votes.most_common(4):
-            self._meanings[signs] = meaning
-            spellings = {word: self.spellings(word) for word in words}
-            trials.append(((read(spellings) - read(self._read), count), meaning, spellings))
-        self._meanings = before
-        trials.sort(key=lambda trial: trial[0], reverse=True)
-        rank, meaning, spellings = trials[0]
-        # One word may be the source's mistake, which must not overrule what the PDF says of a letter.
-        needed = 1 if signs[0].text == UNKNOWN or all(map(is_mark, signs[0].text)) else 2
-        if rank[0] < needed or (len(trials) > 1 and trials[1][0] == rank):
-            return False
-        self._meanings[signs] = meaning
-        self._read.update(spellings)
-        return True
-
-
-def _explanations(signs: list[tuple[Word, str]], word: str) -> Iterator[tuple[Word, str]]:
-    """Each sign that alone keeps the glyphs from showing a word, with what it would have to mean."""
-    unknown = {own for own, text in signs if text == UNKNOWN}
-    for suspect in dict.fromkeys(own for own, _ in signs) if not unknown else unknown if len(unknown) == 1 else ():
-        others = Counter(part for own, text in signs if own != suspect for part in parts_of(text))
+    def _explanations(self, signs: list[tuple[Word, str]], word: str) -> Iterator[_Reading]:
+        """Each sign that alone keeps the glyphs from showing a word, with what it would have to mean."""
+        unknown = {own for own, text in signs if text == UNKNOWN}
         wanted = Counter(parts_of(word))
-        copies = sum(own == suspect for own, _ in signs)
-        rest = Counter({part: count // copies for part, count in (wanted - others).items()})
-        # A PDF's own text for a glyph may lack a part, but is not taken to be altogether wrong.
-        claimed = Counter("" if suspect[0].text == UNKNOWN else parts_of(suspect[0].text))
-        if not others <= wanted or not claimed <= rest or rest.total() > _LONGEST_MEANING * len(suspect):
-            continue
-        for meaning in _orders(word, rest) if suspect[0].font != REPLACED and suspect[0].code else ():
-            if drawn_as(word, (meaning if own == suspect else text for own, text in signs)):
-                yield suspect, meaning
-                break
+        for suspect in unknown or {own for own, _ in signs}:
+            # A font that draws two marks as one glyph leaves an empty glyph in the place of the second.
+            blanks = sorted(unknown - {suspect})
+            others = Counter("".join(parts_of(text) for own, text in signs if own != suspect and own not in unknown))
+            if not others <= wanted or not all(shape.floats for own in blanks for shape in own):
+                continue
+            copies = sum(own == suspect for own, _ in signs)
+            rest = Counter({part: count // copies for part, count in (wanted - others).items()})
+            for meaning in _orders(word, rest) if self._may_mean(suspect, rest) else ():
+                reading = {suspect: meaning} | dict.fromkeys(blanks, "")
+                if drawn_as(word, (reading.get(own, text) for own, text in signs)):
+                    yield tuple(reading.items())
+                    break
+
+    def _may_mean(self, sign: Word, parts: Counter[str]) -> bool:
+        shape = sign[0]
+        if shape.font == REPLACED or not shape.code or parts.total() > _LONGEST_MEANING * len(sign):
+            return False  # glyph 0 is the box for a character that the font lacks
+        if self._is_nameless(shape):
+            return bool(parts.total()) or all(shape.floats for shape in sign)
+        # The PDF's text for a glyph may lack a part, but is not taken to be altogether wrong.
+        return Counter(parts_of(shape.text)) <= parts
+
+    def _is_nameless(self, shape: Shape) -> bool:
+        """A glyph that two letters share may be named for the one that the paper never uses."""
+        foreign = not shape.floats and not self._lexicon.alphabet.issuperset(parts_of(shape.text))
+        return shape.text == UNKNOWN or foreign
+
+    def _adopt(self, votes: Counter[_Reading]) -> bool:
+        """Take the reading under which the most printed words are the source's, if one stands out."""
+        trials = []
+        for reading in sorted(votes, key=lambda reading: (-votes[reading], reading))[:_MOST_TRIALS]:
+            before, self._meanings = self._meanings, self._meanings | dict(reading)
+            changed = [sign for sign, meaning in reading if before.get(sign) != meaning]
+            read = {word: self.spellings(word) for sign in changed for word in self._containing[sign[0]]}
+            gain = sum((bool(read[word]) - bool(self._read[word])) * len(self._places[word]) for word in read)
+            trials.append(((gain, -len(reading), votes[reading]), reading, read))
+            self._meanings = before
+        (rank, reading, read), *rivals = sorted(trials, key=lambda trial: trial[0], reverse=True)
+        # One word may be the source's mistake, which must not overrule what the PDF says of a letter.
+        shape = reading[0][0][0]
+        if rank[0] < (1 if shape.floats or self._is_nameless(shape) else 2) or (rivals and rivals[0][0] == rank):
+            return False
+        self._meanings.update(reading)
+        self._read.update(read)
+        return True
 
 
 def _orders(word: str, bag: Counter[str]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from dataset_builder.pdf.lines import Line, decode
 from dataset_builder.pdf.printed import Print
 
 _WORD = re.compile(r"\b[^\W\d_]+(?:[-‐][^\W\d_]+)*\b")
-_CAPTION_LABEL = re.compile(r"([^\W\d]{3,12})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
+_CAPTION_LABEL = re.compile(r"([^\W\d]{3,12}|[\u0900-\u0963]{3,12}|[\u4e00-\u9fff]{1,2})\.?\s*(?:[A-Z]?\d+|[IVX]+\b)")
 _TEXT_FONT_LETTERS = 12
 
 

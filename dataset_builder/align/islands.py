@@ -39,17 +39,28 @@ def settle_islands(printed: Print, texts: list[str]) -> Print:
                 continue
             heads = after.get(printed.key[max(start - _CONTEXT, 0) : start], set()) if start > line.start else None
             tails = before.get(printed.key[stop : stop + _CONTEXT], set()) if stop < line.stop else None
-            # Punctuation at either end belongs to the text around it.
-            own = printed.key[start:stop]
-            first, end = stop - len(own.lstrip(_PUNCTUATION)), start + len(own.rstrip(_PUNCTUATION))
-            cuts = [first, *(np.flatnonzero(printed.spaced[first + 1 : end]) + first + 1).tolist(), end]
-            for order in _orders(list(pairwise(cuts))) if first < end and len(cuts) <= _MOST_WORDS + 1 else ():
+            words = _movable_words(printed, start, stop)
+            for order in _orders(words) if 0 < len(words) <= _MOST_WORDS else ():
+                first, end = words[0][0], words[-1][1]
                 shown = "".join(printed.key[low:high] for low, high in ((start, first), *order, (end, stop)))
                 if _is_between(shown, heads, tails):
                     _rearrange(printed, order)
                     key[start:stop], printed.unsure[start:stop] = shown, False
                     break
     return Print(glyphs, "".join(key), printed.pages, printed.fonts)
+
+
+def _movable_words(printed: Print, start: int, stop: int) -> list[tuple[int, int]]:
+    """Punctuation at either end belongs to the text around them, and stays where it is."""
+    cuts = [start, *(np.flatnonzero(printed.spaced[start + 1 : stop]) + start + 1).tolist(), stop]
+    words = list(pairwise(cuts))
+    for end in (0, -1):
+        if words and not any(map(str.isalnum, printed.key[slice(*words[end])])):
+            del words[end]
+    if words:
+        first, last = words[-1]
+        words[-1] = first, first + max(len(printed.key[first:last].rstrip(_PUNCTUATION)), 1)
+    return words
 
 
 def _is_between(shown: str, heads: set[str] | None, tails: set[str] | None) -> bool:

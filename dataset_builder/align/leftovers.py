@@ -25,7 +25,8 @@ _MID_SENTENCE = re.compile(r"[a-z]{2,} ")
 _FIELD = re.compile(r"[A-Z][a-z]+(?: \w+)?: ")
 _BIBLIOGRAPHY_TITLE = re.compile(
     r"(?:[\divx]{1,4}\.?|notesand|список)?"
-    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]|参考文献)"
+    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]"
+    r"|参考文献|(?:ال)?(?:مراجع|مصادر)|संदर्भ|सन्दर्भ|हवाले)"
     r"(?:andnotes|cited|citada|verzeichnis|bibliograficas)?[.:]?"
 )
 """As a key."""
@@ -139,7 +140,7 @@ def _is_bibliography_title(printed: Print, row: TextRow) -> bool:
     return (
         len(line) < 30
         and bool(_BIBLIOGRAPHY_TITLE.fullmatch(printed.key_of(line)))
-        and printed.text_in([line])[0].isupper()
+        and not printed.text_in([line])[0].islower()
     )
 
 

@@ -10,10 +10,12 @@ from itertools import groupby
 
 from dataset_builder.writing import TATWEEL, is_mark, is_shaped, runs_leftward
 
-_LONGEST_WORD = 24
+_LONGEST_WORD, _LONGEST_SYLLABLE = 24, 8
 _VIRAMA = 9
 """The combining class of the sign that joins consonants."""
 _BEFORE_CONSONANT = frozenset("िিেৈਿિେெேைെേൈෙ")
+_VOWELS_IN_PARTS = "अआएઅઆ"
+"""A vowel sign beside one of these makes another letter."""
 _PARTS = str.maketrans(
     # Fonts draw these from parts, although Unicode does not decompose them.
     {"ो": "ाे", "ौ": "ाै", "ॉ": "ाॅ", "आ": "अा", "ओ": "अाे", "औ": "अाै", "ऑ": "अाॅ", "ऐ": "एे", "ई": "इर्", "ँ": "ॅं"}
@@ -78,6 +80,11 @@ def _leads(parts: str) -> bool:
     return not _BEFORE_CONSONANT.isdisjoint(parts) and all(map(is_mark, parts.replace("र्", "")))
 
 
+def _is_joined_ra(parts: str) -> bool:
+    """Whether a glyph is the mark for ra, which stands apart from its place in the syllable."""
+    return not _consonants(parts) and not all(map(is_mark, parts)) and _VIRAMA in map(unicodedata.combining, parts)
+
+
 def _letters(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKC", text) if c.isalpha() and c != TATWEEL)
 
@@ -100,6 +107,10 @@ class Lexicon:
         for before, after in zip(["", *words], [*words, ""], strict=True):
             self.following[before].add(after)
             self.preceding[after].add(before)
+        self.alphabet = {part for word in set(words) for part in parts_of(word)}
+        self._clusters: dict[str, list[str]] = defaultdict(list)
+        for cluster in dict.fromkeys(cluster for word in dict.fromkeys(words) for cluster in clusters_of(word)):
+            self._clusters[_bag(cluster)].append(cluster)
         self._words: dict[str, list[str]] = defaultdict(list)
         self._halves: dict[str, list[str]] = defaultdict(list)
         for word in dict.fromkeys(words):
@@ -124,6 +135,36 @@ class Lexicon:
             for second in self.spellings(texts[cut:])
             if second in self.following[first]
         ]
+
+    def by_syllables(self, texts: list[str]) -> str:
+        """The word that glyphs show although the source lacks it, or nothing if a syllable is in doubt."""
+        shown = unicodedata.normalize("NFC", "".join(texts))
+        if not shown or not self.alphabet.issuperset(parts_of(shown)):
+            return ""
+        if runs_leftward(shown[0]):
+            return "" if any(map(is_mark, shown)) else shown
+        word, start = "", 0
+        while start < len(texts):
+            stops = range(min(start + _LONGEST_SYLLABLE, len(texts)), start, -1)
+            syllables = ((text, stop) for stop in stops if (text := self._syllable(texts[start:stop])))
+            syllable, start = next(syllables, ("", 0))
+            if not syllable:
+                return ""
+            word += syllable
+        return word if drawn_as(word, texts) else ""
+
+    def _syllable(self, texts: list[str]) -> str:
+        """As the source spells it or else, with one vowel sign at most and no ra to place, as it is drawn."""
+        known = [cluster for cluster in self._clusters.get(_bag("".join(texts)), ()) if drawn_as(cluster, texts)]
+        if known:
+            return known[0] if len(set(map(parts_of, known))) == 1 else ""
+        # A vowel that is drawn first is written after the consonants.
+        own = "".join(sorted(texts, key=_leads))
+        vowels = sum("VOWEL SIGN" in unicodedata.name(character, "") for character in own)
+        marks_swapped = _leads(texts[0]) and any(map(is_mark, "".join(texts[1:])[-1:]))
+        moved = marks_swapped or any(map(_is_joined_ra, texts)) or any(map(_leads, texts[1:]))
+        whole = len(clusters_of(own)) == 1 and not is_mark(own[0])
+        return own if whole and not moved and vowels <= (own[0] not in _VOWELS_IN_PARTS) else ""
 
     def beside(self, before: str | None, after: str | None) -> set[str]:
         """The words that may stand between two others, either of which may be unknown."""

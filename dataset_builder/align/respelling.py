@@ -23,8 +23,7 @@ from dataset_builder.markup.inlines import plain_text
 from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices, Print
-from dataset_builder.pdf.shapes import REPLACED, Shape, Word
-from dataset_builder.writing import is_mark, runs_leftward
+from dataset_builder.pdf.shapes import REPLACED, Word
 
 _Words = dict[tuple[int, int], Word]
 """By their first and end glyphs."""
@@ -95,18 +94,13 @@ def _rejoined(printed: Print, words: _Words, cipher: Cipher, lexicon: Lexicon) -
 def _read(words: list[Word], at_break: list[bool], cipher: Cipher, lexicon: Lexicon) -> list[str]:
     """Each word's text, which is empty if it is in doubt."""
     found = {word: cipher.spellings(word) for word in dict.fromkeys(words)}
-    proofs: Counter[Shape] = Counter()
-    in_order = True
-    for word, spellings in found.items():
-        proofs.update(set(word) if spellings else ())
-        in_order &= not spellings or fold("".join(cipher.texts(word))) == fold(spellings[0])
+    proofs = Counter(shape for word, spellings in found.items() if spellings for shape in set(word))
 
     def copied(word: Word) -> str:
-        """A word that the source lacks, if its glyphs are known and their order is that of its characters."""
-        text = "".join(cipher.texts(word))
-        known = all(shape.font == REPLACED or proofs[shape] > (shape.text == UNKNOWN) for shape in word)
-        plain = not any(map(is_mark, text)) or (in_order and bool(proofs) and not runs_leftward(word[0].text[0]))
-        return text if known and plain and UNKNOWN not in text else ""
+        """A word that the source lacks. A meaning that was learned takes two words as proof, and a mark's text one."""
+        needed = (2 if shape.text == UNKNOWN else shape.floats and shape.font != REPLACED for shape in word)
+        known = all(proofs[shape] >= count for shape, count in zip(word, needed, strict=True))
+        return lexicon.by_syllables(cipher.texts(word)) if known else ""
 
     firsts = [None, *(next(iter(found[word]), None) for word in words), None]
     texts = []

@@ -26,6 +26,9 @@ def with_printed_rules(table: Table, part: PrintedTable, printed: Print) -> tupl
     if abs(len(edges) - area.height) > 3 or not edges.size:
         return table, text.turned(-turn)  # cut off by the edge of the page
     cover = np.count_nonzero(edges, axis=1) / edges.shape[1]
+    # A caption that touches the table hides the rule between them, since ink under text is not kept.
+    near = (line.frame for line in printed.pages[part.page].lines if line.turn == turn)
+    touching = [frame for frame in near if frame.gap_x(text) < 0 and -_CLEAR < frame.gap_y(text) < _CLEAR]
     whole = ((1, len(table.columns)),)
     drawn = []
 
@@ -37,7 +40,8 @@ def with_printed_rules(table: Table, part: PrintedTable, printed: Print) -> tupl
         if (np.diff(full) <= 3).any():
             drawn.extend((full + first + area.top).tolist())
             return rules or whole
-        return () if len(between) > _CLEAR + 2 and between.max() < 0.08 else rules
+        hidden = any(frame.top < bottom and frame.bottom > top for frame in touching)
+        return () if len(between) > _CLEAR + 2 and between.max() < 0.08 and not hidden else rules
 
     rows, above = [], area.top
     for row, found in zip(table.rows, part.rows, strict=True):

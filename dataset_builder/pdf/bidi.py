@@ -134,7 +134,7 @@ def _ordered(stretch: _Run, leftward: set[int], *, mirrored: bool) -> _Run:
             found = list(_islands(words, touches_next=touches))
             _doubt(run if len(words) > 1 and (mixed or len(found) > 1) else [])
             groups += found
-    if mixed and (rightward_base or not mirrored):
+    if mixed and not mirrored:
         # Between two directions, nothing on the page says to which of them a number or a sign belongs.
         _doubt([glyph for own, run in runs[1:-1] if not own and not any(map(str.isalpha, _text(run))) for glyph in run])
     return [glyph for group in groups for glyph in group] if rightward_base else _reversed(groups)

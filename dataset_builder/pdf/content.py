@@ -93,7 +93,7 @@ class _Device(PDFTextDevice):
         right = left + abs(advance * (matrix[0] * forward_x + matrix[1] * forward_y))
         size = math.hypot(up_x, up_y) if turn == SLANTED else abs(up_x * down_x + up_y * down_y)
         serial, number = self._numbers(font)
-        shape = Shape(serial, cid, self._text(font, cid, number))
+        shape = Shape(serial, cid, self._text(font, cid, number), right - left < 0.02 * size)
         white = _is_white(graphicstate.ncolor)
         self.drawn.append(Drawn((shape,), left, right, x * down_x + y * down_y, max(size, 0.1), number, turn, white))
         return advance
@@ -128,7 +128,7 @@ def _with_actual_text(span: Sequence[Drawn], text: str) -> Sequence[Drawn]:
     spacing = [glyph for glyph in span if not glyph.floats] or span
     left, right = min(glyph.left for glyph in spacing), max(glyph.right for glyph in spacing)
     lowest = max(spacing, key=lambda glyph: glyph.base)
-    return [replace(lowest, shapes=(Shape(REPLACED, 0, text.strip()),), left=left, right=right)]
+    return [replace(lowest, shapes=(Shape(REPLACED, 0, text.strip(), lowest.floats),), left=left, right=right)]
 
 
 def _is_white(colour: object) -> bool:

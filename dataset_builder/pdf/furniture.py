@@ -118,12 +118,14 @@ def _running(
         clearance = (ordered[stop][0] - inner) / first.size if stop < len(ordered) else 9.0
         outside = (outer + inner) / 2 < text_starts
         numbered = any(_PAGE_NUMBER.fullmatch(printed.key_of(line)) for line in row)
+        # Under a title, a number that the next page carries on at the same height is a section's.
+        set_apart = clearance > 0.8 and (outside or not position)
         recurring = [line for line in row if line.start in repeated]
         if len(row) == 1 and numbered and clearance > 0.5 and (outside or clearance > 1.5):
             yield first
         elif len(row) == 1 and not first.page and clearance > 0 and _counts_pages(printed, row, level=False):
             yield first  # the first page's number often stands at its foot, wherever the others' stand
-        elif len(row) <= 3 and numbered and clearance > 0.8 and _counts_pages(printed, row, level=True):
+        elif len(row) <= 3 and numbered and set_apart and _counts_pages(printed, row, level=True):
             yield from row
         elif outside and recurring:
             # On the first page, notes of its own may share the row of the running foot.

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
+from operator import or_
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ import pypdfium2 as pdfium
 
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.bidi import in_reading_order, reads_leftward
+from dataset_builder.pdf.ink import Mask
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.shapes import SPACE, Drawn, Word
 from dataset_builder.pdf.textlayer import GLYPH, FontTable, Glyphs, image_transform
@@ -47,14 +49,15 @@ class ShapedReader:
 
     def read(self, page: pdfium.PdfPage, index: int, size: tuple[int, int], plain: Glyphs) -> ShapedText | None:
         """None for a page in other scripts. `plain` is pdfium's reading of it."""
-        if not has_shaped_text(plain, self._table):
+        if not _has_shaped_text(plain, self._table):
             return None
         try:
             drawn = self._content.read(index, image_transform(page, size), size)
         except MemoryError:
             raise
         except Exception:  # pdfminer reports a flaw in a PDF as any kind of error
-            plain["unsure"] = True  # so this page's label takes nothing from pdfium's guesses
+            plain["unsure"] = _in_shaped_ranges(plain)
+            plain["code"][plain["unsure"]] = ord(UNKNOWN)  # which costs the page, not the paper
             return ShapedText(plain, [], mirrored=False)
         fonts = {glyph.font for glyph in drawn if any(map(is_shaped, glyph.text))}
         if not fonts:
@@ -73,14 +76,17 @@ class ShapedReader:
         return ShapedText(*_characters(glyphs, fonts), mirrored)
 
 
-def has_shaped_text(glyphs: Glyphs, table: FontTable) -> bool:
+def _has_shaped_text(glyphs: Glyphs, table: FontTable) -> bool:
     """Maths fonts do not count: some file their symbols under the codes of these scripts."""
-    codes = glyphs["code"]
-    suspects = np.logical_or.reduce([(codes >= low) & (codes <= high) for low, high in SHAPED_RANGES])
-    if not suspects.any():
+    if not _in_shaped_ranges(glyphs).any():
         return False
     maths = np.array([font.maths for font in table.fonts])[glyphs["font"]]
-    return bool(SHAPED_TEXT.search(decode(codes[~maths])))
+    return bool(SHAPED_TEXT.search(decode(glyphs["code"][~maths])))
+
+
+def _in_shaped_ranges(glyphs: Glyphs) -> Mask:
+    codes = np.ascontiguousarray(glyphs["code"])
+    return reduce(or_, ((codes >= low) & (codes <= high) for low, high in SHAPED_RANGES))
 
 
 def _level_hanging(drawn: list[Drawn], plain: Glyphs, table: FontTable) -> None:

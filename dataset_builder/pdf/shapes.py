@@ -18,6 +18,8 @@ class Shape(NamedTuple):
     code: int
     text: str
     """What the PDF says that it shows, which may be wrong or UNKNOWN."""
+    floats: bool = False
+    """It takes no room, as a mark over or under a letter."""
 
 
 Word = tuple[Shape, ...]
@@ -44,5 +46,4 @@ class Drawn:
 
     @property
     def floats(self) -> bool:
-        """Whether it takes no room, as a mark over or under a letter."""
-        return self.right - self.left < 0.02 * self.size
+        return self.shapes[0].floats
