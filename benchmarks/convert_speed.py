@@ -32,7 +32,7 @@ from model.inputs.files import Scan
 from model.pages import assess
 from model.repetition import LoopWatch
 from model.results import Status
-from model.settings import DEFAULT_MODEL, Checks
+from model.settings import DEFAULT_MODEL, Checks, Precision
 
 System = Callable[[ImageTextModel, Sequence[Scan]], tuple[list[Decoded], list[float]]]
 """It gives each page's tokens, and the time at which it ended."""
@@ -83,17 +83,17 @@ def torrone(model: ImageTextModel, scans: Sequence[Scan]) -> tuple[list[Decoded]
     return [page for _, page, _ in ended], [end for *_, end in ended]
 
 
-def run(system: System, name: str, scans: Sequence[Scan]) -> Run:
-    model = load_model(name)
+def run(system: System, name: str, precision: Precision, scans: Sequence[Scan]) -> Run:
+    model = load_model(name, precision=precision)
     start = time.perf_counter()
     pages, ends = system(model, scans)
     return Run(pages, [end - start for end in ends], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
 
 
-def stored_run(path: Path, system: System, name: str, scans: Sequence[Scan]) -> Run:
+def stored_run(path: Path, system: System, name: str, precision: Precision, scans: Sequence[Scan]) -> Run:
     if not path.exists():
         with ProcessPoolExecutor(1, get_context("spawn")) as child:
-            path.write_bytes(msgspec.json.encode(child.submit(run, system, name, scans).result()))
+            path.write_bytes(msgspec.json.encode(child.submit(run, system, name, precision, scans).result()))
     return msgspec.json.decode(path.read_bytes(), type=Run)
 
 
@@ -112,14 +112,15 @@ def main() -> None:
     scans = [page.scan for page in pages]
     print(f"{torch.get_num_threads()} threads;", ", ".join(f"{page.doc}-{page.number}" for page in pages))
     systems = {
-        "generate": (generate, scans),
-        "torrone": (torrone, scans),
-        "one page alone": (torrone, scans[:1]),
-        "no text layer": (torrone, [replace(scan, text_layer="") for scan in scans]),
+        "generate": (generate, "auto", scans),
+        "torrone": (torrone, "auto", scans),
+        "float32": (torrone, "float32", scans),
+        "one page alone": (torrone, "auto", scans[:1]),
+        "no text layer": (torrone, "auto", [replace(scan, text_layer="") for scan in scans]),
     }
     baseline, predictions = None, {}
-    for name, (system, given) in systems.items():
-        result, count = stored_run(options.folder / f"{name}.json", system, options.model, given), len(given)
+    for name, (system, precision, given) in systems.items():
+        result, count = stored_run(options.folder / f"{name}.json", system, options.model, precision, given), len(given)
         baseline = baseline or result
         same = sum(ours.tokens == theirs.tokens for ours, theirs in zip(result.pages, baseline.pages, strict=False))
         predictions[name] = [
@@ -134,7 +135,11 @@ def main() -> None:
             f"{dict(Counter(str(each.status) for each in predictions[name]))}",
             flush=True,
         )
-    print(FORMATS["table"](scores(dataset, pairs, {name: predictions[name] for name in ("generate", "torrone")})))
+    print(
+        FORMATS["table"](
+            scores(dataset, pairs, {name: predictions[name] for name in ("generate", "torrone", "float32")})
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from model.pages import Page, convert_pages
 from model.results import Status
 from model.settings import Checks
 from model.steps import cache, llama, mbart
+from model.steps.int8 import Int8Linear, int8_pays
 from model.steps.linear import Linear
 
 IMAGES = [page_image("One page", (300, 400)), page_image("And\nanother\none", (500, 200)), page_image("3", (90, 90))]
@@ -114,7 +115,7 @@ def test_nougat_tokens_equal_generate(nougat_folder, either_cache):
 
 @pytest.mark.parametrize("folder", ["image_text_folder", "other_decoder_folder"])
 def test_image_text_tokens_equal_generate_though_prompts_differ_in_length(folder, either_cache, request):
-    model = load_model(request.getfixturevalue(folder))
+    model = load_model(request.getfixturevalue(folder), precision="float32")
     assert model.traits.drafts == (folder == "image_text_folder")
     alone = [model.inputs([image]) for image in IMAGES]
     assert len({inputs["input_ids"].shape for inputs in alone}) > 1
@@ -153,11 +154,35 @@ def test_a_fast_layer_loses_nothing(stored):
         torch.testing.assert_close(Linear(*layers)(inputs), expected, atol=2e-6, rtol=0)
 
 
+@pytest.mark.skipif(not int8_pays(torch.device("cpu")), reason="this processor keeps to float32")
+@pytest.mark.parametrize("gelu", [False, True])
+@torch.inference_mode()
+def test_an_int8_layer_is_close_despite_huge_inputs_and_sums(gelu):
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(128, 48), torch.randn(2, 9, 128)
+    inputs[..., 5] *= 30
+    # All at the top of their range once rotated, which would overflow 16-bit sums.
+    layer.weight[0], inputs[0, 0], inputs[0, 1] = (torch.arange(128) % 32 == 0) / 9, 0, 0
+    inputs[0, 0, ::32] = 60
+    expected = torch.nn.functional.gelu(layer(inputs), approximate="tanh") if gelu else layer(inputs)
+    errors = Int8Linear(layer, gelu)(inputs) - expected
+    assert errors.norm() < 0.02 * expected.norm()
+
+
+def test_a_plain_tile_is_encoded_once(image_text_folder):
+    model, calls = load_model(image_text_folder), []
+    model.network.model.connector.register_forward_hook(lambda *_: calls.append(1))
+    ImageDraw.Draw(image := Image.new("RGB", (128, 128), "white")).text((5, 5), "Top", "black")
+    tokens_of(model, [image, image], 1)
+    # Twice the top left tile and the whole page, and once the three others.
+    assert len(calls) == 5
+
+
 def test_a_gpu_takes_as_many_pages_as_fit_in_half_of_its_free_memory(monkeypatch):
     shape = cache.Shape(10, 16, 1, 64, 4096, torch.bfloat16, torch.device("cuda"))
     for free, pages in ((0.1e9, 1), (8e9, 23), (80e9, 64)):
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _, free=free: (int(free), 0))
-        assert shape.batch_size() == pages
+        assert shape.batch_size(1800) == pages
 
 
 def test_nougat_stops_at_its_last_position():

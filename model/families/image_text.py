@@ -28,10 +28,14 @@ _KNOWN = ("idefics3", "llama")
 """The network, and its decoder, whose steps are our own."""
 _DECODER = "model.text_model"
 _DPI = 144
+_USUAL_LENGTH = 3000
+"""The tokens of a full page, with its prompt."""
 
 
 class ImageTextModel:
-    def __init__(self, network: PreTrainedModel, processor: Any) -> None:
+    def __init__(self, network: PreTrainedModel, processor: Any, int8: bool = False) -> None:
+        """`int8` is for the vision encoder of a network in float32 on a CPU."""
+        self._int8 = int8
         self.network = network
         self.processor = processor
         added = processor.tokenizer.get_added_vocab()
@@ -47,7 +51,7 @@ class ImageTextModel:
         self.traits = Traits(
             dialect,
             _DPI,
-            llama_shape(network.get_submodule(_DECODER)).batch_size() if self._is_known else 1,
+            llama_shape(network.get_submodule(_DECODER)).batch_size(_USUAL_LENGTH) if self._is_known else 1,
             frozenset(stops - {None}),
             drafts=self._is_known,
             scaffold=_DOCTAGS_SCAFFOLD if dialect is Dialect.DOCTAGS else "",
@@ -76,7 +80,7 @@ class ImageTextModel:
 
     @cached_property
     def _tiles(self) -> TileEncoder:
-        return TileEncoder(self.network)
+        return TileEncoder(self.network, self._int8)
 
     def _embed(self, image: Image) -> tuple[Tensor, int]:
         inputs = self.inputs([image])

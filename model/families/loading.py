@@ -16,6 +16,7 @@ from model.families.image_text import ImageTextModel
 from model.families.interface import PageModel
 from model.families.nougat import NougatModel
 from model.settings import DEFAULT_MODEL, Precision
+from model.steps.int8 import int8_pays
 
 _DATA_ONLY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
@@ -27,7 +28,7 @@ def load_model(
     place = choose_device(device)
     folder = find_checkpoint(name)
     try:
-        return _load(folder, place, choose_dtype(precision, place))
+        return _load(folder, place, choose_dtype(precision, place), precision == "auto" and int8_pays(place))
     # transformers, tokenizers and safetensors raise errors of every kind for files that they cannot use.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
@@ -52,7 +53,7 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}[precision]
 
 
-def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> PageModel:
+def _load(folder: Path, device: torch.device, dtype: torch.dtype, int8: bool) -> PageModel:
     config = _read_config(folder)
     if config.model_type == "vision-encoder-decoder":
         if config.encoder.model_type != "donut-swin":
@@ -69,6 +70,7 @@ def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> PageModel:
     return ImageTextModel(
         _network(transformers.AutoModelForImageTextToText, folder, config, device, dtype),
         transformers.AutoProcessor.from_pretrained(folder, **_DATA_ONLY),  # type: ignore[no-untyped-call]
+        int8,
     )
 
 

@@ -15,6 +15,8 @@ from model.families.interface import Dialect, Traits
 from model.steps.mbart import MBart, MBartBatch, mbart_shape
 
 _DPI = 96
+_USUAL_LENGTH = 1800
+"""A page's patches and tokens."""
 _MOST_ELONGATED = 100
 
 
@@ -26,7 +28,7 @@ class NougatModel:
         self.image_processor = image_processor
         self.tokenizer = tokenizer
         stops = frozenset([tokenizer.eos_token_id])
-        batch_size = mbart_shape(network.decoder).batch_size()
+        batch_size = mbart_shape(network.decoder).batch_size(_USUAL_LENGTH)
         self.traits = Traits(Dialect.MARKUP, _DPI, batch_size, stops, (tokenizer.unk_token_id,))
 
     def pixels(self, images: Sequence[Image]) -> Tensor:

@@ -14,9 +14,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-_CPU_BYTES = 1_200_000_000
-_USUAL_LENGTH = 3000
-"""Memory on a CPU is taken only where it is written to, so a page costs its own length, and not the model's limit."""
+_CPU_BYTES = 900_000_000
 _MOST_ON_CPU = 8
 """With more, a step is bound by arithmetic, and gains nothing."""
 _MOST_ON_GPU = 64
@@ -43,11 +41,12 @@ class Shape:
     dtype: torch.dtype
     device: torch.device
 
-    def batch_size(self) -> int:
+    def batch_size(self, usual_length: int) -> int:
         """How many pages fit in memory, and are worth decoding together."""
         token_bytes = 2 * self.layers * self.heads * self.width * self.dtype.itemsize
         if self.device.type != "cuda":
-            return max(1, min(_CPU_BYTES // (token_bytes * _USUAL_LENGTH), _MOST_ON_CPU))
+            # A CPU's memory is taken only where it is written to, so a page costs its own length.
+            return max(1, min(_CPU_BYTES // (token_bytes * usual_length), _MOST_ON_CPU))
         free, _ = torch.cuda.mem_get_info(self.device)
         return max(1, min(free // 2 // (token_bytes * self.capacity), _MOST_ON_GPU))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import TypeVar
 
@@ -26,10 +26,12 @@ class Linear(nn.Module):
         return self._kernel(inputs)
 
 
-def with_fast_layers(module: _Module) -> _Module:
-    """A twin that shares the module's other weights."""
-    fast = {id(layer): Linear(layer) for layer in module.modules() if isinstance(layer, nn.Linear)}
-    return deepcopy(module, {id(weight): weight for weight in module.parameters()} | fast)
+def with_fast_layers(module: _Module, chosen: Mapping[nn.Module, nn.Module] | None = None) -> _Module:
+    """A twin that shares the module's other weights. `chosen` gives some parts a replacement of their own."""
+    parts = dict(chosen or {})
+    parts |= {part: Linear(part) for part in module.modules() if isinstance(part, nn.Linear) and part not in parts}
+    shared = {id(weight): weight for weight in module.parameters()}
+    return deepcopy(module, shared | {id(part): new for part, new in parts.items()})
 
 
 def _kernel(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:

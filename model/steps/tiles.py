@@ -5,17 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from model.steps.int8 import Int8Linear
 from model.steps.linear import with_fast_layers
 
 _MOST_SHADES = 16
 
 
 class TileEncoder:
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, int8: bool) -> None:
         self._network = network
-        self._vision = with_fast_layers(network.model.vision_model)
+        vision = network.model.vision_model
+        self._vision = with_fast_layers(vision, _int8_parts(vision) if int8 else None)
         # The patches come out transposed, and each layer would pay for that again.
         self._vision.embeddings.register_forward_hook(lambda _module, _inputs, patches: patches.contiguous())
         self._plain: dict[tuple[float, ...], Tensor] = {}
@@ -42,3 +44,12 @@ class TileEncoder:
     def _encode(self, tiles: Tensor) -> Tensor:
         features: Tensor = self._network.model.connector(self._vision(pixel_values=tiles).last_hidden_state)
         return features.flatten(0, 1)
+
+
+def _int8_parts(vision: Any) -> dict[nn.Module, nn.Module]:
+    fused: dict[nn.Module, nn.Module] = {}
+    if vision.config.hidden_act == "gelu_pytorch_tanh":
+        for layer in vision.encoder.layers:
+            fused |= {layer.mlp.fc1: Int8Linear(layer.mlp.fc1, gelu=True), layer.mlp.activation_fn: nn.Identity()}
+    others = (part for part in vision.modules() if isinstance(part, nn.Linear) and part not in fused)
+    return fused | {part: Int8Linear(part) for part in others}
