@@ -31,21 +31,18 @@ class Source:
         self.member: str | None = None
         """The source in an archive, or the main file in a folder."""
         self.project: Project | None = None
-        stem = names.without_suffix(path.name)
-        if readers.own_for(path.name) and not path.is_dir():
-            pass
-        elif path.is_dir() or names.is_tex(path.name):
-            files = {name: read_file(file) for name, file in project_files(path).items()}
-            self.project = (
-                Project.of(path.name, files, path.name) if path.is_dir() else Project(path.name, files, path.name)
-            )
-            self.member = self.project.main if path.is_dir() else None
-        elif names.is_archive(path.name):
+        is_own = readers.own_for(path.name) is not None
+        if path.is_dir():
+            self.project = Project.of(path.name, _read_project(path), path.name)
+            self.member = self.project.main
+        elif names.is_tex(path.name) and not is_own:
+            self.project = Project(path.name, _read_project(path), path.name)
+        elif names.is_archive(path.name) and not is_own:
             self.packed = read_archive(path, lambda name: name.lower().endswith((".pdf", *readers.suffixes)))
             self.member = _article_member(self.packed, path.name, readers)
             if self.member is None:
                 self.packed = read_archive(path, lambda name: True)
-                self.project = Project.of(path.name, self.packed, stem)
+                self.project = Project.of(path.name, self.packed, names.without_suffix(path.name))
                 self.member = self.project.main
         elif not readers.find(path.name):
             kinds = ", ".join(readers.suffixes)
@@ -78,21 +75,25 @@ def source_markup(
     return "\n\n".join(write(document.blocks).rstrip("\n") for document in documents)
 
 
+def _read_project(path: Path) -> dict[str, bytes]:
+    return {name: read_file(file) for name, file in project_files(path).items()}
+
+
 def _article_member(packed: Mapping[str, bytes], archive: str, readers: Readers) -> str | None:
     """None if its best source is LaTeX."""
-    grades = {name: grade_of(name, partial(packed.__getitem__, name), readers) for name in packed}
-    printed = {names.stem(name) for name in packed if names.is_pdf(name)}
-    sources = [name for name, grade in grades.items() if grade and grade < Grade.LATEX]
+    graded = ((name, grade_of(name, partial(packed.__getitem__, name), readers)) for name in packed)
+    grades = {name: grade for name, grade in graded if grade}
+    sources = [name for name, grade in grades.items() if grade < Grade.LATEX]
     if not sources and Grade.LATEX in grades.values():
         return None
-    others = [name for name, grade in grades.items() if grade not in (None, Grade.OCR) and not names.is_note(name)]
-    sources = names.main_sources(sources or others, names.without_suffix(archive))
+    if not sources and Grade.OCR in grades.values():
+        raise PaperError("unsupported_source", f"{archive}: it holds a scan; unpack it into a folder")
+    sources = sources or [name for name in grades if not names.is_note(name)]
+    sources = names.main_sources(sources, names.without_suffix(archive))
+    printed = {names.stem(name) for name in packed if names.is_pdf(name)}
     sources = [name for name in sources if names.stem(name, readers) in printed] or sources
     if not sources:
-        cause = "a scan, which must be unpacked into a folder" if Grade.OCR in grades.values() else "no source"
-        raise PaperError("unsupported_source", f"{archive}: it holds {cause}")
-    if len({names.stem(name, readers) for name in sources}) > 1 or len(sources) > len(
-        {grades[name] for name in sources}
-    ):
+        raise PaperError("unsupported_source", f"{archive}: it holds no source ({', '.join(readers.suffixes)})")
+    if len({names.without_suffix(name, readers).casefold() for name in sources}) > 1:
         raise PaperError("several_papers", f"{archive}: it holds {len(sources)} sources; unpack it into a folder")
-    return min(sources, key=lambda name: grades[name] or 0)
+    return min(sources, key=grades.__getitem__)

@@ -58,11 +58,16 @@ def found(root, names, inputs="."):
             "2301.00001.gz 2301.00001.pdf 2301.00002v1 b.tex.gz b.synctex.gz data.csv.gz",
             {"2301.00001": "2301.00001.gz 2301.00001.pdf", "2301.00002v1": "2301.00002v1", "b": "b.tex.gz"},
         ),
+        ("x/a.tex x/figs/b.xml x/figs/b.pdf", {"x": "x"}),
         ("PMC7/a.nxml PMC7/b.pdf PMC7/proof.tex", {"PMC7": "PMC7/a.nxml PMC7/b.pdf"}),
     ],
 )
 def test_latex_projects(tmp_path, names, expected):
     assert found(tmp_path, names) == expected
+
+
+def test_a_pdf_elsewhere_may_have_the_main_files_name(tmp_path):
+    assert found(tmp_path, "x/a.tex pdf/a.pdf") == {"x": "x pdf/a.pdf"}
 
 
 def test_a_project_never_reaches_above_the_input(tmp_path):
@@ -93,6 +98,8 @@ def test_the_best_source_of_a_paper_is_used(tmp_path):
             "x/index.html x/a.pdf y/index.html y/a.pdf y/b.pdf",
             {"x": "x/index.html x/a.pdf", "y/a": "y/a.pdf", "y/b": "y/b.pdf"},
         ),
+        ("h/a.hocr m/a.md p/a.pdf", {"h/a": "h/a.hocr", "m/a": "m/a.md p/a.pdf"}),
+        ("a.hocr a.md p/a.pdf", {"a": "a.md p/a.pdf"}),
         ("x/draft.md x/final.pdf", {"x": "x/draft.md x/final.pdf"}),
     ],
 )

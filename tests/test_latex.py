@@ -72,8 +72,9 @@ def built(tmp_path_factory):
     stalling = r"\usepackage{macros}\input{../shared/more}"
     inputs = {
         "lakes/text/lakes 2.tex": b"\xef\xbb\xbf"
-        + tex_of(one, stalling, rf"\own\more {CITING}").replace(b"\n", b"\r\n"),
-        "lakes/text/macros.sty": rb"\RequirePackage{expl3,xparse}\newcommand\own{Own macro. }",
+        + tex_of(one, stalling, rf"\own{{macro}}\more {CITING}").replace(b"\n", b"\r\n"),
+        "lakes/text/macros.sty": rb"\RequirePackage{expl3,xparse}\ExplSyntaxOn\tl_new:N\l_own_tl\ExplSyntaxOff"
+        rb"\NewDocumentCommand\own{O{Own} m}{#1 #2. }",
         "lakes/text/refs.bib": BIB,
         "lakes/shared/more.tex": rb"\newcommand\more{From above. }",
         "2301.00001v2.tar.gz": tar({"ms.tex": tex_of(two, ending=CITING), "ms.bbl": BBL, "README.md": b"# Notes"}),
@@ -159,8 +160,8 @@ def test_a_failure_gives_the_first_error(source, message):
 
 
 def test_a_failure_of_latexml_gives_the_first_error():
-    with pytest.raises(PaperError, match=r"LaTeXML failed: main.tex:4: .*\\first.*; then .*Too many errors"):
-        run_latexml({"main.tex": tex(r"\first" + " a^b " * 110)})
+    with pytest.raises(PaperError, match=r"LaTeXML failed: main.tex:4: .*\\first.*; then \w"):
+        run_latexml({"main.tex": tex(r"\first\def\a{\hbox{\a}}\a")})
 
 
 def test_a_missing_program_is_named_and_tried_again(tmp_path, monkeypatch):
@@ -174,6 +175,9 @@ def test_a_missing_program_is_named_and_tried_again(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "pdflatex" else which(name))
     build(inputs, tmp_path / "out")
     assert outcomes(tmp_path / "out") == {"in": "built"}
+    # Beside another paper it is no longer the whole folder.
+    build(write_files(inputs, {"b.xml": b""}), tmp_path / "out")
+    assert set(outcomes(tmp_path / "out")) == {"a", "b"}
 
 
 @needs("xelatex")

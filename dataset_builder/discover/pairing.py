@@ -36,6 +36,7 @@ class Inputs:
         self._other_pdfs: list[str] = []
         self._taken: set[str] = set()
         self._figures: set[str] = set()
+        self._main_files: dict[str, str] = {}
         self._pdf_root = f"{pdfs.resolve()}/" if pdfs else None
         self._wanting: dict[Grade, list[Paper]] = defaultdict(list)
         """The papers that have no PDF yet."""
@@ -96,7 +97,8 @@ class Inputs:
         return self._pdfs_by_folder[str(folder)]
 
     def _add_tree(self, tree: dict[Path, Folder], root: Path) -> None:
-        for project in take_projects(tree, root):
+        for project, main in take_projects(tree, root).items():
+            self._main_files[str(project)] = main
             self._add(Paper(project.name, str(project)), Grade.LATEX)
         siblings = defaultdict(list)
         for folder in tree.values():
@@ -132,7 +134,7 @@ class Inputs:
             self._add(Paper(doc, f"{folder.path}/{name}"), sources[name])
 
     def _add_scans(self, folder: Folder, sources: dict[str, Grade], prefix: str, around: Sequence[Folder] = ()) -> None:
-        """A scan gives way to any real source of its PDF, and XML that only shares its name leaves `sources`."""
+        """A scan gives way to any real source of its PDF, and the XML around it, such as METS, leaves `sources`."""
         # It brings in the image libraries.
         from dataset_builder.discover.scans import find_scans, has_pages
 
@@ -146,12 +148,11 @@ class Inputs:
         for name in [name for name, grade in sources.items() if grade is Grade.OTHER_XML]:
             del sources[name]
         stems = set(map(self._stem, sources))
-        is_own_folder = (
-            len(scans) == 1 and bool(prefix) and not any(each.is_surely_a_paper for each in sources.values())
-        )
+        is_own_folder = len(scans) == 1 and prefix and not any(each.is_surely_a_paper for each in sources.values())
         for scan in scans:
-            if not any(names.stem(pdf) in stems for pdf in scan.pdfs):
-                by_folder = not scan.doc or (is_own_folder and has_pages(scan) and not scan.pdfs)
+            has_images = has_pages(scan) and not scan.pdfs
+            if has_images or stems.isdisjoint([scan.doc.casefold(), *map(names.stem, scan.pdfs)]):
+                by_folder = not scan.doc or (is_own_folder and has_images)
                 scan.doc = home.name if by_folder else prefix + scan.doc
                 self._add(scan, None if has_pages(scan) else Grade.OCR)
 
@@ -210,14 +211,17 @@ class Inputs:
         unsure = [(grade, paper) for grade, paper in wanting if not paper.pdfs and not grade.is_surely_a_paper]
         counts = Counter(_folder(paper.files[0]) for paper in self.papers)
         self._pair_by_name(sure, counts - Counter(_folder(paper.files[0]) for _, paper in unsure))
-        self._pair_by_name(unsure, counts)
+        for _, of_one_grade in groupby(unsure, key=lambda each: each[0]):
+            self._pair_by_name(list(of_one_grade), counts)
         strays = {id(paper) for grade, paper in unsure if not paper.pdfs and _may_be_stray(paper, grade)}
         self.papers = [paper for paper in self.papers if id(paper) not in strays]
 
     def _pair_by_name(self, wanting: Sequence[tuple[Grade, Paper]], counts: Mapping[str, int]) -> None:
         """`counts` has the number of papers in each folder."""
         for grade, paper in wanting:
-            free = [pdf for pdf in self._pdfs_by_stem.get(names.stem(f"{paper.doc}.pdf"), ()) if pdf not in self._taken]
+            stems = map(names.stem, (f"{paper.doc}.pdf", self._main_files.get(paper.files[0], "")))
+            named = next(filter(None, map(self._pdfs_by_stem.get, stems)), ())
+            free = [pdf for pdf in named if pdf not in self._taken]
             ending = f"/{paper.doc.partition('/')[2]}.pdf".casefold()
             paper.pdfs = tuple([pdf for pdf in free if pdf.casefold().endswith(ending)] or free)[:MAX_CANDIDATES]
             # LaTeX can do without, and its names are seldom unique.

@@ -14,8 +14,8 @@ from dataset_builder.latex import outline
 from dataset_builder.latex.outline import Outline
 
 
-def take_projects(tree: dict[Path, Folder], root: Path) -> list[Path]:
-    """Remove from the tree each folder that is one project, and return these.
+def take_projects(tree: dict[Path, Folder], root: Path) -> dict[Path, str]:
+    """Remove from the tree each folder that is one project, and return these with their main files.
 
     Of the other `.tex` files only the main ones stay sources. They lie among other papers, so each is a paper itself.
     """
@@ -25,7 +25,7 @@ def take_projects(tree: dict[Path, Folder], root: Path) -> list[Path]:
         for name in folder.graded(Grade.LATEX)
     }
     if not outlines:
-        return []
+        return {}
     mains = _mains(outlines, tree)
     sides = {main for found in mains.values() for main in found if outline.is_side_document(main, outlines[main])}
     levels_up = Counter[Path]()
@@ -37,16 +37,17 @@ def take_projects(tree: dict[Path, Folder], root: Path) -> list[Path]:
                 del folder.sources[name]
     papers, others = _count_papers(tree, sides)
 
-    projects = set()
+    projects = {}
     for path, (main, *more) in mains.items():
         # Drafts and the zipped submission lie around a main.tex. In an input folder they may be other papers.
         is_plainly_one = path != root and not others[path] and outline.is_named_as_main(main, path.name)
         if not more and (papers[path] == (main not in sides) or is_plainly_one):
             above = [parent for parent in path.parents[: levels_up[path]] if parent in tree]
-            projects.add([path, *(parent for parent in above if papers[parent] == papers[path])][-1])
-    for path in [path for path in tree if not projects.isdisjoint((path, *path.parents))]:
+            top = [path, *(parent for parent in above if papers[parent] == papers[path])][-1]
+            projects[top] = main
+    for path in [path for path in tree if not projects.keys().isdisjoint((path, *path.parents))]:
         del tree[path]
-    return sorted(path for path in projects if projects.isdisjoint(path.parents))
+    return {path: main for path, main in sorted(projects.items()) if projects.keys().isdisjoint(path.parents)}
 
 
 def _mains(outlines: Mapping[str, Outline], tree: Mapping[Path, Folder]) -> dict[Path, list[str]]:
@@ -72,13 +73,13 @@ def _mains(outlines: Mapping[str, Outline], tree: Mapping[Path, Folder]) -> dict
     return wholes or mains
 
 
-def _count_papers(tree: Mapping[Path, Folder], sides: set[str]) -> tuple[Counter[Path], Counter[Path]]:
+def _count_papers(tree: dict[Path, Folder], sides: set[str]) -> tuple[Counter[Path], Counter[Path]]:
     """In and below each folder: all papers, and those that are neither LaTeX nor an archive."""
     papers, others = Counter[Path](), Counter[Path]()
-    for path, folder in reversed(list(tree.items())):
+    for path, folder in reversed(tree.items()):
         printed = folder.printed_stems()
         for name, grade in folder.sources.items():
-            if grade.is_surely_a_paper or grade is Grade.OCR or names.stem(name) in printed:
+            if grade.is_surely_a_paper or grade is Grade.OCR or (grade < Grade.OCR and names.stem(name) in printed):
                 papers[path] += f"{path}/{name}" not in sides
                 others[path] += grade not in (Grade.LATEX, Grade.ARCHIVE)
         papers[path.parent] += papers[path]

@@ -88,7 +88,11 @@ class _Card:
     def count(self, item: Item) -> Item:
         record = item.document
         is_new, self._last_doc = record.doc != self._last_doc, record.doc
-        values = (item.pair.split, licence_name(record.licence), record.source_kind or "unknown")
+        values = (
+            item.pair.split,
+            licence_name(record.licence),
+            (record.source_kind or "unknown") + " (OCR labels)" * record.ocr_label,
+        )
         for heading, value in zip(self._pages, values, strict=True):
             self._pages[heading][value] += 1
             self._documents[heading][value] += is_new

@@ -15,7 +15,7 @@ from dataset_builder.latex.sandbox import Sandbox, open_sandbox
 from dataset_builder.latex.typeset import typeset
 from dataset_builder.store.layout import CONVERTED
 
-_MAKERS = ("project.py", "typeset.py", "latexml.py", "TorroneGuard.pm")
+_MAKERS = ("project.py", "typeset.py", "latexml.py", "TorroneGuard.pm", "torrone.sty.ltxml")
 _YEAR_2000 = 946_684_800
 _DAY = 86_400
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from dataset_builder.discover.files import MemberLimits, hash_file, read_file
 from dataset_builder.discover.names import DATASET_LOCK, is_archive, is_hidden, is_tex, stem
 from dataset_builder.errors import PaperError
-from dataset_builder.latex.outline import is_mentioned, mentioned_names
+from dataset_builder.latex.outline import mentioned_names, names_of
 from dataset_builder.store.layout import digest
 
 
@@ -34,17 +36,26 @@ def hash_project(source: Path) -> str:
 
 def _named_files(main: Path) -> Iterator[Path]:
     yield main
-    root = main.parent
-    others = [path for path in _visible(root) if path != main and not is_archive(path.name)]
-    names, unread = {stem(main.name)}, [main]
+    beside = _by_name(main.parent, main.parent.stat().st_mtime_ns)
+    taken, unread = {main}, [main]
     while unread:
-        names |= mentioned_names(read_file(unread.pop()))
-        named = {path for path in others if is_mentioned(path.name, names)}
-        others = [path for path in others if path not in named]
-        for path in (file for each in named for file in _files(each, root)):
+        names = mentioned_names(read_file(unread.pop())) | {stem(main.name)}
+        named = {path for name in names for path in beside.get(name, ())} - taken
+        taken |= named
+        for path in (file for each in named for file in _files(each, main.parent)):
             yield path
             if is_tex(path.name) or path.suffix in (".sty", ".cls"):
                 unread.append(path)
+
+
+@lru_cache(maxsize=4)
+def _by_name(folder: Path, changed: int) -> dict[str, list[Path]]:
+    """Kept until the folder changes, since it may hold thousands of papers."""
+    found = defaultdict(list)
+    for path in _visible(folder):
+        for name in names_of(path.name) if not is_archive(path.name) else ():
+            found[name].append(path)
+    return found
 
 
 def _files(start: Path, root: Path) -> Iterator[Path]:

@@ -68,9 +68,9 @@ def mentioned_names(tex: bytes) -> set[str]:
     return {word.strip('" \t\r\n') for word in re.split("[,/]", fsdecode(b",".join(arguments)).casefold())} - {""}
 
 
-def is_mentioned(path: str, mentioned: set[str]) -> bool:
-    name = posixpath.basename(path).casefold()
-    return name in mentioned or posixpath.splitext(name)[0].removesuffix("-eps-converted-to") in mentioned
+def names_of(path: str) -> set[str]:
+    """Those by which a file may be mentioned."""
+    return {posixpath.basename(path).casefold(), _stem(path).removesuffix("-eps-converted-to")}
 
 
 def main_files(outlines: Mapping[str, Outline]) -> list[str]:

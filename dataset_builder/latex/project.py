@@ -38,7 +38,8 @@ class Project:
         outlines = {path: Outline.of(data) for path, data in files.items() if is_tex(path)}
         mains = outline.main_files(outlines)
         if not mains:
-            raise PaperError("no_main_file", f"{name}: no .tex file has a \\documentclass and a \\begin{{document}}")
+            cause = "no .tex file has a \\documentclass and a \\begin{document} (in UTF-8, and not a link elsewhere)"
+            raise PaperError("no_main_file", f"{name}: {cause}")
         declared = {posixpath.basename(path) for path in outline.declared_mains(_readme(files))}
         top = min(path.count("/") for path in mains)
         mains = outline.narrowed(
@@ -78,9 +79,9 @@ class Project:
 
         def may_be_print(path: str) -> bool:
             if posixpath.basename(path).casefold() == own:
-                return not outline.is_mentioned(path, figures)
+                return figures.isdisjoint(outline.names_of(path))
             near = self.main.startswith(path[: path.rfind("/") + 1])
-            return near and not outline.is_mentioned(path, mentioned) and _beside(path, ".tex") not in self.files
+            return near and mentioned.isdisjoint(outline.names_of(path)) and _beside(path, ".tex") not in self.files
 
         return [path for path in self.files if is_pdf(path) and may_be_print(path)]
 

@@ -111,7 +111,7 @@ class Readers:
         return _by_suffix(self.own, name)
 
     def find(self, name: str, data: bytes = b"") -> Reader | None:
-        """With the file's `data`, LaTeXML's HTML is told from other HTML, and spares the import of that reader."""
+        """With the file's `data`, LaTeXML's HTML is told from other HTML."""
         reader = self.own_for(name) or _by_suffix(_BUILT_IN, name)
         return LATEXML if reader is HTML and _LATEXML_PAGE.search(data) else reader
 

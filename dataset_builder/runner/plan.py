@@ -97,8 +97,15 @@ def remove_leftovers(store: Store, papers: Sequence[Paper], prune: bool) -> None
     paths = {os.path.relpath(path, store.root) for paper in papers for path in paper.files} if others else set()
     for folder in map(store.root.joinpath, others):
         entry = None if prune else layout.read_entry(folder)
-        if prune or (entry and (entry.recipe.files[0].path in paths or _is_void(entry, store))):
+        if prune or (entry and (not paths.isdisjoint(_places(entry)) or _is_void(entry, store))):
             store.remove(folder)
+
+
+def _places(entry: Entry) -> list[str]:
+    """Where its source is among the inputs. A project may now be its main file alone, or a larger folder."""
+    source = entry.document.source or entry.recipe.files[0]
+    file = Path(source.path, source.member or "")
+    return [str(place) for place in (file, *file.parents)] if entry.document.source_kind == "latex" else [source.path]
 
 
 def _other_folders(store: Store, papers: Sequence[Paper]) -> list[str]:

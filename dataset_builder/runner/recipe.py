@@ -26,7 +26,7 @@ def builder_version() -> str:
     """A hash of the code that makes pages. It changes with a patch, and not with a release that leaves them alone."""
     package = Path(__file__).parents[1]
     files = sorted(file for pattern in _PAGE_MAKERS for file in package.glob(pattern))
-    code = b"".join(file.read_bytes() for file in files if file.suffix in (".py", ".pm", ".txt"))
+    code = b"".join(file.read_bytes() for file in files if file.suffix in (".py", ".pm", ".ltxml", ".txt"))
     return hashlib.sha256(code).hexdigest()[:16]
 
 
