@@ -13,6 +13,7 @@ from dataset_builder.align.lexicon import Lexicon, drawn_as
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.bidi import in_reading_order
 from dataset_builder.pdf.content import Content
+from dataset_builder.pdf.reading import open_pdf, read_print
 from dataset_builder.pdf.shapes import Drawn, Shape
 from dataset_builder.pipeline import build_pages, choose_pdf
 from dataset_builder.readers.jats import read_jats
@@ -67,6 +68,14 @@ def test_each_page_gets_exactly_the_text_that_it_was_given(printed, language):
 def test_a_source_with_another_word_is_rejected(printed, language, kind):
     paper, pdf = printed[language]
     assert all(result.reason for result in build(damaged(paper, kind, random.Random(0)), pdf))
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_right_to_left_page_reads_the_same_when_turned(printed, degrees):
+    with open_pdf(printed["ar"][1], "paper.pdf") as pdf:
+        upright = read_print(pdf).key
+        pdf[1].set_rotation(degrees)
+        assert read_print(pdf).key == upright
 
 
 def test_boxes_on_a_right_to_left_page_lie_on_their_text(printed):

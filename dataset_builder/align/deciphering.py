@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, starmap
+from itertools import groupby
 
 from dataset_builder.align.lexicon import Lexicon, drawn_as, parts_of
 from dataset_builder.folding import UNKNOWN
@@ -18,7 +18,6 @@ _Reading = tuple[tuple[Word, str], ...]
 _ROUNDS = 8
 _MOST_TRIALS = 4
 _LONGEST_MEANING = 7
-_MOST_CANDIDATES = 200
 _MOST_PLACES = 8
 """How many of a word's occurrences are asked for their neighbours."""
 
@@ -69,10 +68,13 @@ class Cipher:
                 continue
             signs = list(self._signs(word))
             neighbours = {(self._spelling_at(at - 1), self._spelling_at(at + 1)) for at in places[:_MOST_PLACES]}
-            for candidates in starmap(self._lexicon.beside, neighbours):
-                for candidate in candidates if len(candidates) <= _MOST_CANDIDATES else ():
-                    for reading in self._explanations(signs, candidate):
-                        votes[reading[0][0]][reading] += 1 + (len(candidates) == 1)
+            for before, after in neighbours:
+                for weight, candidates in zip((3, 1), self._lexicon.between(before, after), strict=True):
+                    readings = [reading for other in candidates for reading in self._explanations(signs, other)]
+                    for reading in readings:
+                        votes[reading[0][0]][reading] += weight
+                    if readings:
+                        break
         order = sorted(votes, key=lambda sign: (len(sign), -max(votes[sign].values()), sign))
         return [votes[sign] for sign in order]
 

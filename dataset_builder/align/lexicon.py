@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
 from dataset_builder.writing import TATWEEL, is_mark, is_shaped, runs_leftward
 
 _LONGEST_WORD, _LONGEST_SYLLABLE = 24, 8
+_MOST_BESIDE = 300
+"""A word with more neighbours than this says nothing about them."""
 _VIRAMA = 9
 """The combining class of the sign that joins consonants."""
 _BEFORE_CONSONANT = frozenset("िিেৈਿિେெேைെേൈෙ")
@@ -166,7 +168,8 @@ class Lexicon:
         whole = len(clusters_of(own)) == 1 and not is_mark(own[0])
         return own if whole and not moved and vowels <= (own[0] not in _VOWELS_IN_PARTS) else ""
 
-    def beside(self, before: str | None, after: str | None) -> set[str]:
-        """The words that may stand between two others, either of which may be unknown."""
-        sides = [self.following.get(before or "?", set()), self.preceding.get(after or "?", set())]
-        return (sides[0] & sides[1] or sides[0] | sides[1]) - {""}
+    def between(self, before: str | None, after: str | None) -> Iterator[set[str]]:
+        """The words that the source has between two others, then those beside one, since a note may interrupt."""
+        sides = self.following.get(before or "?", set()), self.preceding.get(after or "?", set())
+        yield (sides[0] & sides[1]) - {""}
+        yield {word for side in sides if len(side) < _MOST_BESIDE for word in side} - {""}

@@ -142,6 +142,8 @@ class _Repair:
             if source == "_":
                 # TeX draws it as a rule, which leaves a gap in the text layer.
                 return first == len(self.glyphs) or bool(self.printed.spaced[self.glyphs[first]])
+            if is_hard_to_copy(source):
+                return False  # here three keys are a word, and ink beside a line may be a vowel's overhang
             small = source in LIGATURES or (len(source) <= 3 and not (source.isascii() and source.isalnum()))
             # The box that ends a proof stands at the far end of its line.
             return small and self._drawn_at(first, ems=45 if source == "□" and first == len(self.glyphs) else 0.8)

@@ -83,7 +83,7 @@ def _rejoined(printed: Print, words: _Words, cipher: Cipher, lexicon: Lexicon) -
             (first, _), head = joined[-1]
             narrow = printed.left[start] - printed.right[start - 1] < _WIDEST_KERN * printed.size[start]
             if narrow and cipher.spellings(head + word):
-                followers = (lexicon.beside(spelling, None) for spelling in cipher.spellings(head))
+                followers = (lexicon.following[spelling] for spelling in cipher.spellings(head))
                 if all(others.isdisjoint(cipher.spellings(word)) for others in followers):
                     joined[-1] = (first, stop), head + word
                     continue
@@ -107,8 +107,8 @@ def _read(words: list[Word], at_break: list[bool], cipher: Cipher, lexicon: Lexi
     for place, word in enumerate(words):
         spellings = found[word]
         if len(spellings) > 1:
-            likely = lexicon.beside(firsts[place], firsts[place + 2])
-            spellings = [spelling for spelling in spellings if spelling in likely] or spellings
+            near = lexicon.between(firsts[place], firsts[place + 2])
+            spellings = [spelling for likely in near for spelling in spellings if spelling in likely] or spellings
         elif not spellings:
             halves = lexicon.spellings(cipher.texts(word), halves=True) if at_break[place] else []
             spellings = halves or lexicon.pairs(cipher.texts(word))

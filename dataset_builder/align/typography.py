@@ -74,10 +74,8 @@ def match_spaces(draft: Draft, source_of: Indices) -> None:
         pair = draft.texts[position - 1 : position + 1]
         if written[position]:
             tight = abs(gap[position - 1]) < 0.04 and not printed.spaced[glyphs[position]]
-            # Letters may touch across a space, but a difference in the next letters may have moved the source's.
             lettered = all(c.isalpha() or is_mark(c) for c in "".join(pair))
-            moved = draft.copied[position : position + 3].any()
-            if all(pair) and (moved or not lettered) and (tight or pair[1] in ".,;:)]"):
+            if all(pair) and not lettered and (tight or pair[1] in ".,;:)]"):
                 draft.gaps[position] = ""
         elif not pair[0] or (pair[1] in ".,;:)]" and gap[position - 1] < 0.25):
             continue

@@ -12,13 +12,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from dataset_builder.pdf.lines import WIDE_GAP
 from dataset_builder.pdf.shapes import SPACE, Drawn, Shape
 from dataset_builder.pdf.textlayer import SLANTED
 from dataset_builder.writing import runs_leftward
 
 _Run = list[Drawn]
-_WIDE_GAP = 0.9
-"""As in `lines`: it parts table cells and equation numbers."""
 _LONG_ROW = 60
 _OPENING, _CLOSING = "([{«‹", ")]}»›"
 _MIRRORED = str.maketrans(_OPENING + _CLOSING, _CLOSING + _OPENING)
@@ -41,7 +40,7 @@ def in_reading_order(glyphs: list[Drawn], leftward: set[int], mirror_width: int 
         if not (mixed or mirrored):
             yield from row
             continue
-        stretches = _parted(row, _WIDE_GAP)
+        stretches = _parted(row, WIDE_GAP)
         if not mixed and max(map(len, stretches)) > _LONG_ROW / 3:
             # The mirror hides how the lines of a left-to-right paragraph are indented.
             stretches = [row]

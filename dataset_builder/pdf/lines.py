@@ -17,7 +17,7 @@ from dataset_builder.pdf.textlayer import LINE_END_HYPHEN, SLANTED, Glyphs
 
 ASCENT, DESCENT = 0.8, 0.24
 """How far a line's box reaches from its baseline, in ems."""
-_WIDE_GAP = 0.9
+WIDE_GAP = 0.9
 """A gap of this many ems ends a line: it parts table cells, equation numbers and margin line numbers."""
 _LONGEST_STRAY = 6
 _MOST_STRAYS = 400
@@ -99,12 +99,8 @@ def _drop_hyphens(glyphs: Glyphs, keep: NDArray[np.bool_]) -> None:
     ends_line[:-1] = (np.abs(np.diff(base)) > 0.7 * glyphs["size"][:-1]) | (np.diff(left) > 2 * glyphs["size"][:-1])
     for index in np.flatnonzero(ends_line & np.isin(codes, _HYPHENS)).tolist():
         touches = left[index] - glyphs["right"][index - 1] < 0.15 * glyphs["size"][index]
-        if (
-            index
-            and touches
-            and not ends_line[index - 1]
-            and (chr(codes[index - 1]).isalpha() or glyphs["word"][index - 1])
-        ):
+        after_word = chr(codes[index - 1]).isalpha() or glyphs["word"][index - 1]
+        if index and touches and not ends_line[index - 1] and after_word:
             glyphs["hyphen"][index - 1] = True
             glyphs["right"][index - 1] = glyphs["right"][index]
             keep[index] = False
@@ -117,7 +113,7 @@ def find_lines(glyphs: Glyphs, key: str, page: int) -> list[Line]:
     left, right, base, size, turn = (glyphs[name] for name in ("left", "right", "base", "size", "turn"))
     gap = (left[1:] - right[:-1]) / ((size[1:] + size[:-1]) / 2)
     gap[glyphs["code"][1:] == 0] = 0
-    jumps = (gap > _WIDE_GAP) | (gap < -1.5) | (turn[1:] != turn[:-1])
+    jumps = (gap > WIDE_GAP) | (gap < -1.5) | (turn[1:] != turn[:-1])
     starts = np.flatnonzero(np.concatenate(([True], jumps | (np.abs(np.diff(base)) > 0.3) | (np.diff(size) != 0))))
     stretches = zip(
         starts.tolist(),
@@ -160,7 +156,7 @@ def _goes_on(line: Line, turn: int, base: float, size: float, box: Rect) -> bool
     return (
         abs(base - line.base) < 0.8 * larger
         and larger < 2.2 * min(size, line.size)
-        and box.left - line.frame.right <= _WIDE_GAP * (size + line.size) / 2
+        and box.left - line.frame.right <= WIDE_GAP * (size + line.size) / 2
         and box.left
         >= max(min(line.frame.left + 0.4 * larger, line.frame.right - 1.5 * larger), line.frame.right - 8 * larger)
     )
