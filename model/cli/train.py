@@ -16,7 +16,7 @@ _EXISTING = click.Path(exists=True, path_type=Path)
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-    return None if text is None else [click.FLOAT.convert(part, option, context) for part in text.split(",")]
+    return None if text is None else [click.FLOAT(part, option, context) for part in text.split(",")]
 
 
 @click.command("train")

@@ -43,7 +43,7 @@ class Preset:
     """Of the feed-forward layers."""
     dropout: float = 0.1
     head_start: bool = False
-    """Begin with weights that tell neighbours and positions apart, which a short run has no time to find."""
+    """Begin by telling ink, neighbours and positions apart, which a short run has no time to learn."""
 
 
 PRESETS = {
@@ -114,6 +114,8 @@ def new_nougat(preset: Preset, tokenizer: PreTrainedTokenizerBase | None = None)
     network = VisionEncoderDecoderModel(config).train(False)
     if preset.head_start:
         _give_head_start(network)
+        # White becomes zero, so that the first layer sees the ink and not the paper.
+        image_processor.image_mean = (1.0, 1.0, 1.0)
     return NougatModel(network, image_processor, tokenizer)
 
 

@@ -32,7 +32,7 @@ def perturb(tokens: Sequence[int], ordinary: Sequence[int], probability: float, 
     """Wrong tokens in the decoder's input teach it to go on after a mistake instead of looping."""
     changed = list(tokens)
     while changed and rng.random() < probability:
-        changed[rng.integers(len(changed))] = ordinary[rng.integers(len(ordinary))]
+        changed[rng.integers(len(changed))] = ordinary[int(rng.integers(len(ordinary)))]
     return changed
 
 

@@ -18,7 +18,7 @@ from model.training.plan import Plan
 from model.training.sources import Source
 from model.training.tokenizer import Encoder, ordinary_tokens
 
-FAILURE = "failure"
+_FAILURE = "failure"
 """The only key of a batch that could not be read. A worker's exception would arrive wrapped in its traceback."""
 
 
@@ -36,12 +36,18 @@ class Batches(Dataset[dict[str, Any]]):
             samples = [self._sources[draw.source][draw.position] for draw in self._plan.batch(number)]
             images = [sample.image() for sample in samples]
         except TorroneError as error:
-            return {FAILURE: f"{error}. It could be read when the run began; put it back, and run this again"}
+            return {_FAILURE: f"{error}. It could be read when the run began; put it back, and run this again"}
         if config.augment:
             images = [augment(image, config.augmentation, rng) for image in images]
         labels = [self._encode(sample.label) for sample in samples]
         written = [perturb(label[:-1], self._ordinary, config.perturbation, rng) for label in labels]
         return self._collate(images, _padded(written, self._ordinary[0]), rng) | {"labels": _padded(labels, IGNORED)}
+
+
+def readable(batch: dict[str, Any]) -> dict[str, Any]:
+    if _FAILURE in batch:
+        raise TorroneError(batch[_FAILURE])
+    return batch
 
 
 def _padded(rows: Sequence[Sequence[int]], filler: int) -> torch.Tensor:

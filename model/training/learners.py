@@ -13,7 +13,7 @@ import torch
 from numpy.random import Generator
 from PIL.Image import Image
 from torch import Tensor, nn
-from transformers import TokenizersBackend
+from transformers import PreTrainedTokenizerBase
 
 from model.families.interface import PageModel
 from model.families.nougat import NougatModel
@@ -34,7 +34,7 @@ class Learner(nn.Module):
     """The module that the Trainer optimises."""
 
     network: Any
-    tokenizer: TokenizersBackend
+    tokenizer: PreTrainedTokenizerBase
     collator: Collator
 
     def forward(self, labels: Tensor, num_items_in_batch: Tensor, **inputs: Any) -> dict[str, Tensor]:

@@ -30,7 +30,8 @@ _LARGEST_PAGE = (2048, 2048)
 class LoraLearner(Learner):
     def __init__(self, model: ImageTextModel, config: Config, new_tokens: list[int], cache: Path) -> None:
         super().__init__()
-        network, self._processor = model.network, model.processor
+        network: Any = model.network
+        self._processor = model.processor
         self.tokenizer = self._processor.tokenizer
         if config.longest_edge:
             if "longest_edge" not in self._processor.image_processor.size:
@@ -54,7 +55,7 @@ class LoraLearner(Learner):
     def logits(self, length: int, inputs: dict[str, Any]) -> Tensor:
         if keys := inputs.pop("image_keys", None):
             pixels = {name: inputs.pop(name) for name in list(inputs) if name.startswith("pixel_")}
-            seen = [
+            seen: Any = [
                 self._seen(key, {name: rows[row : row + 1] for name, rows in pixels.items()})
                 for row, key in enumerate(keys)
             ]

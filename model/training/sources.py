@@ -17,9 +17,10 @@ from PIL.Image import Image
 from dataset_builder.dataset import Dataset
 from dataset_builder.discover.files import hash_file
 from dataset_builder.errors import TorroneError
+from dataset_builder.images import is_image
 from dataset_builder.store import layout
 from dataset_builder.store.records import SPLITS
-from model.inputs.files import count_pages, is_image, read_page
+from model.inputs.files import count_pages, read_page
 
 Paths = Sequence[str | PathLike[str]]
 
@@ -79,13 +80,17 @@ def _open(path: Path, split: str, or_whole: bool) -> Source | None:
         raise TorroneError(f"{path}: no such file or folder")
     if path.is_file():
         return _Index(path) if or_whole else None
-    if (path / layout.HEADER).is_file() or any((path / f"{name}.jsonl").is_file() for name in SPLITS):
+    if _is_dataset(path) or any((path / f"{name}.jsonl").is_file() for name in SPLITS):
         # Refuses a dataset whose build has not ended.
         Dataset(path)
         return _Index(index) if (index := path / f"{split}.jsonl").is_file() else None
     if (path / "train").is_dir():
         return _Folder(path / split) if (path / split).is_dir() else None
     return _Folder(path) if or_whole else None
+
+
+def _is_dataset(folder: Path) -> bool:
+    return (folder / layout.HEADER).is_file() and (folder / layout.DOCUMENTS).is_dir()
 
 
 class _Index:
@@ -116,9 +121,11 @@ class _Folder:
     def __init__(self, root: Path) -> None:
         self.name = str(root)
         found: dict[Path, list[Path]] = defaultdict(list)
+        # A dataset's pages lie in it as pairs, those of the test split too.
+        if dataset := next(filter(_is_dataset, root.resolve().parents), None):
+            raise TorroneError(f"{root}: it lies within the dataset {dataset}; name that, or one of its indexes")
         for folder, folders, files in os.walk(root):
-            # Its pages lie there as pairs, those of the test split too.
-            if layout.HEADER in files and layout.DOCUMENT_INDEX in files:
+            if _is_dataset(Path(folder)):
                 raise TorroneError(f"{root}: it holds the dataset {folder}; name each dataset on its own")
             folders[:] = [name for name in folders if not name.startswith(".")]
             for name in files:

@@ -11,7 +11,7 @@ import msgspec
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from transformers import PreTrainedModel, TokenizersBackend
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from dataset_builder.errors import TorroneError
 from model.families.checkpoint import find_checkpoint
@@ -21,7 +21,7 @@ from model.families.nougat import NougatModel
 from model.families.presets import PRESETS, byte_tokenizer, new_nougat
 from model.training.config import IMAGE_TEXT_ONLY, LORA_RECIPE, TINY_RECIPE, Config, make_config
 from model.training.learners import Learner, NougatLearner
-from model.training.tokenizer import exact, grow_embeddings
+from model.training.tokenizer import exact, grow_embeddings, load_tokenizer
 
 DEFAULT_PRESET = "small"
 _FIRST_WEIGHT = "embeddings.patch_embeddings.projection.weight"
@@ -43,12 +43,15 @@ def choose_start(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None
     return msgspec.structs.replace(config, preset=config.preset or DEFAULT_PRESET), None
 
 
-def make_learner(config: Config, model: Checkpoint | None, tokenizer: TokenizersBackend | None, cache: Path) -> Learner:
+def make_learner(
+    config: Config, model: Checkpoint | None, tokenizer: PreTrainedTokenizerBase | None, cache: Path
+) -> Learner:
     torch.manual_seed(config.seed)
     if isinstance(model, ImageTextModel):
         from model.training.lora import LoraLearner
 
-        new_tokens = grow_embeddings(model.network, model.processor.tokenizer, tokenizer) if tokenizer else []
+        # Not the processor's tokenizer, to which it may have added tokens that the model lacks.
+        new_tokens = grow_embeddings(model.network, load_tokenizer(str(config.model)), tokenizer) if tokenizer else []
         model.processor.tokenizer = tokenizer or model.processor.tokenizer
         return LoraLearner(model, config, new_tokens, cache)
     if model is None:
@@ -57,7 +60,7 @@ def make_learner(config: Config, model: Checkpoint | None, tokenizer: Tokenizers
         if config.encoder:
             load_encoder(model.network.get_encoder(), config.encoder)
     elif tokenizer:
-        grow_embeddings(model.network.get_decoder(), model.tokenizer, tokenizer)
+        grow_embeddings(model.network.decoder, model.tokenizer, tokenizer)
     tokenizer = exact(tokenizer or model.tokenizer)
     if tokenizer.bos_token_id is None or tokenizer.eos_token_id is None or tokenizer.unk_token_id is None:
         raise TorroneError(f"{tokenizer.name_or_path}: Nougat's network needs tokens for start, end and unknown")

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from accelerate import PartialState
-from accelerate.utils import gather_object
+from accelerate import PartialState  # type: ignore[import-untyped]
+from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
 from dataset_builder.cli.terminal import progress_bar
 from dataset_builder.errors import TorroneError

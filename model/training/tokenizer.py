@@ -8,12 +8,13 @@ from contextlib import suppress
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 import torch
 from tokenizers.models import BPE
 from tokenizers.trainers import BpeTrainer
-from transformers import AutoTokenizer, NougatTokenizer, PreTrainedModel, TokenizersBackend
+from transformers import AutoTokenizer, NougatTokenizer, PreTrainedTokenizerBase, TokenizersBackend
 
 from dataset_builder.errors import TorroneError
 from model.families.checkpoint import find_checkpoint
@@ -29,7 +30,7 @@ _FIRST_SYMBOL = 0x10000
 class Encoder:
     """From a label to the tokens that a model is to write. Text that spells a special token stays text."""
 
-    def __init__(self, tokenizer: TokenizersBackend) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self._state = tokenizer.backend_tokenizer.to_str(), int(tokenizer.eos_token_id)
         self.__setstate__(self._state)
 
@@ -48,11 +49,11 @@ class Encoder:
         self._backend.no_padding()
 
 
-def ordinary_tokens(tokenizer: TokenizersBackend) -> list[int]:
+def ordinary_tokens(tokenizer: PreTrainedTokenizerBase) -> list[int]:
     return sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.added_tokens_decoder))
 
 
-def exact(tokenizer: TokenizersBackend) -> TokenizersBackend:
+def exact(tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokenizerBase:
     """Nougat's tokenizer without its NFKC, which rewrites Chinese punctuation, Devanagari nuktas, µ and ²."""
     if not isinstance(tokenizer, NougatTokenizer):
         return tokenizer
@@ -61,10 +62,10 @@ def exact(tokenizer: TokenizersBackend) -> TokenizersBackend:
     backend.no_truncation()
     backend.no_padding()
     # Its own class would put the normaliser back on loading.
-    return TokenizersBackend(tokenizer_object=backend, **tokenizer.special_tokens_map)
+    return TokenizersBackend(tokenizer_object=backend, **tokenizer.special_tokens_map)  # type: ignore[no-untyped-call]
 
 
-def load_tokenizer(name: str | PathLike[str]) -> TokenizersBackend:
+def load_tokenizer(name: str | PathLike[str]) -> PreTrainedTokenizerBase:
     """From a folder, which need hold no weights, or from a model on the hub."""
     folder = Path(name) if Path(name).is_dir() else find_checkpoint(name)
     if not (folder / "tokenizer.json").is_file():
@@ -83,13 +84,13 @@ def labels_of(sources: Sequence[Source]) -> Iterator[str]:
                 yield source[position].label
 
 
-def new_tokenizer(labels: Iterable[str], size: int) -> TokenizersBackend:
+def new_tokenizer(labels: Iterable[str], size: int) -> PreTrainedTokenizerBase:
     """Split as Nougat's is, with at most `size` tokens."""
     base = exact(byte_tokenizer())
     return extend_tokenizer(base, labels, size - len(base))
 
 
-def extend_tokenizer(base: TokenizersBackend, labels: Iterable[str], count: int) -> TokenizersBackend:
+def extend_tokenizer(base: PreTrainedTokenizerBase, labels: Iterable[str], count: int) -> PreTrainedTokenizerBase:
     """Go on with the BPE training of `base`, for at most `count` more tokens. The old ones keep their numbers."""
     description = json.loads(base.backend_tokenizer.to_str())
     if description["model"]["type"] != "BPE" or "ByteLevel" not in json.dumps(description["pre_tokenizer"]):
@@ -117,18 +118,19 @@ def _words_as_symbols(backend: tokenizers.Tokenizer, labels: Iterable[str]) -> I
         yield ["".join(chr(_FIRST_SYMBOL + token.id) for token in word) for word in words if len(word) > 1]
 
 
-def grow_embeddings(network: PreTrainedModel, old: TokenizersBackend, new: TokenizersBackend) -> list[int]:
+def grow_embeddings(network: Any, old: PreTrainedTokenizerBase, new: PreTrainedTokenizerBase) -> list[int]:
     """Give each new token the mean embedding of the old tokens that spell it, and return the new tokens."""
     known, vocabulary = old.get_vocab(), new.get_vocab()
     if any(vocabulary.get(token) != number for token, number in known.items()):
         advice = "make one with `torrone tokenizer --extend MODEL`"
         raise TorroneError(f"{new.name_or_path}: it does not keep the model's own tokens; {advice}")
-    added = {number: token for token, number in vocabulary.items() if token not in known}
-    if max(vocabulary.values()) >= network.get_input_embeddings().num_embeddings:
+    rows = network.get_input_embeddings().num_embeddings
+    added = {number: token for token, number in vocabulary.items() if token not in known or number >= rows}
+    if max(vocabulary.values()) >= rows:
         network.resize_token_embeddings(max(vocabulary.values()) + 1, mean_resizing=False)
     with torch.no_grad():
         for number, token in added.items():
-            pieces = [piece.id for piece in old.backend_tokenizer.model.tokenize(token)] or list(known.values())
+            pieces = [piece.id for piece in old.backend_tokenizer.model.tokenize(token)] or list(range(rows))
             for table in (network.get_input_embeddings(), network.get_output_embeddings()):
                 table.weight[number] = table.weight[pieces].mean(dim=0)
     return sorted(added)

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 import torch
-from transformers import TokenizersBackend, TrainerState, TrainingArguments
+from transformers import PreTrainedTokenizerBase, TrainerState, TrainingArguments
 
 from dataset_builder.cli.terminal import counted
 from dataset_builder.errors import TorroneError
@@ -97,7 +97,7 @@ def train(
 
 
 def _record(
-    config: Config, sources: Sequence[Source], held_out: Sequence[Source], tokenizer: TokenizersBackend | None
+    config: Config, sources: Sequence[Source], held_out: Sequence[Source], tokenizer: PreTrainedTokenizerBase | None
 ) -> dict[str, Any]:
     return msgspec.structs.asdict(config) | {
         "model files": config.model and digest(checkpoint_identity(find_checkpoint(config.model))),
@@ -107,7 +107,9 @@ def _record(
     }
 
 
-def _learnt_tokenizer(config: Config, sources: Sequence[Source], run: Run, report: Report) -> TokenizersBackend | None:
+def _learnt_tokenizer(
+    config: Config, sources: Sequence[Source], run: Run, report: Report
+) -> PreTrainedTokenizerBase | None:
     """For a preset that has a size of vocabulary. The others spell byte by byte, and a model has its own."""
     if not config.preset or not (size := PRESETS[config.preset].vocabulary):
         return None
@@ -145,12 +147,12 @@ def _validation(
 
 def _go_on(trainer: PageTrainer, overseer: Overseer) -> TrainerState:
     if last := overseer.run.last():
-        state = TrainerState.load_from_json(str(last / "trainer_state.json"))
+        state: TrainerState = TrainerState.load_from_json(str(last / "trainer_state.json"))
         if state.global_step >= trainer.args.max_steps:
             return state
         if trainer.args.should_save:
             overseer.run.commit(state.global_step, state.best_global_step)
         overseer.report(f"Going on from step {state.global_step:,}")
     trainer.add_callback(overseer)
-    trainer.train(resume_from_checkpoint=last and str(last))
+    trainer.train(resume_from_checkpoint=str(last) if last else None)
     return trainer.state

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
+from dataset_builder.cli.terminal import counted
 from dataset_builder.errors import TorroneError
 from evaluation.measures import GROUPS
 from model.families.loading import choose_device, choose_dtype
-from model.training.batches import FAILURE, Batches
+from model.training.batches import Batches, readable
 from model.training.config import Config
 from model.training.learners import Learner
 from model.training.run import MODEL, Run
@@ -52,6 +53,7 @@ def make_arguments(config: Config, run: Run) -> TrainingArguments:
         max_grad_norm=config.clip_norm,
         dataloader_num_workers=(device.type == "cuda") * _GPU_WORKERS if config.workers is None else config.workers,
         logging_steps=config.log_every,
+        logging_first_step=True,
         logging_nan_inf_filter=False,
         save_strategy="no",
         ddp_find_unused_parameters=False,
@@ -93,17 +95,13 @@ class PageTrainer(Trainer):
             pin_memory=args.device.type == "cuda",
         )
 
-    def get_batch_samples(self, *arguments: Any) -> tuple[list[Any], Any]:
-        batches, tokens = super().get_batch_samples(*arguments)
-        for batch in batches:
-            if FAILURE in batch:
-                raise TorroneError(batch[FAILURE])
-        return batches, tokens
+    def get_batch_samples(self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device) -> Any:
+        return super().get_batch_samples(map(readable, epoch_iterator), num_batches, device)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LambdaLR:
-        config = self._config
+        config, optimizer = self._config, optimizer or self.optimizer
         scheduler = LambdaLR(
-            optimizer or self.optimizer,
+            optimizer,
             lambda step: config.learning_rate_at(step, num_training_steps) / config.learning_rate,
         )
         self.lr_scheduler = scheduler
@@ -134,8 +132,11 @@ class Overseer(TrainerCallback):
     report: Callable[[str], None]
     _board: SummaryWriter | None = None
 
-    def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+    def on_train_begin(self, args: Any, state: TrainerState, control: TrainerControl, **parts: Any) -> None:
         state.logging_steps = self.config.log_every
+        size = sum(weight.numel() for weight in parts["model"].trained_weights().values())
+        steps = f"{counted(state.max_steps, 'step')} of {counted(self.config.batch_size, 'page')}"
+        self.report(f"Training {size:,} weights on {args.device.type}, for {steps}")
         if state.is_world_process_zero:
             # Hides what a killed run logged after its last checkpoint.
             self._board = SummaryWriter(str(self.run.logs), purge_step=state.global_step + 1)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 import numpy as np
-from accelerate import PartialState
-from accelerate.utils import gather_object
+from accelerate import PartialState  # type: ignore[import-untyped]
+from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
 from dataset_builder.errors import TorroneError
 from evaluation.scoring import score_page
