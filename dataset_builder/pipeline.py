@@ -15,6 +15,7 @@ from dataset_builder.document import Document
 from dataset_builder.errors import PaperError
 from dataset_builder.folding import fold
 from dataset_builder.markup.writer import write_with_spans
+from dataset_builder.ocr.need import LEAST_GLYPHS, hides_its_text, unusable_pages
 from dataset_builder.pdf.geometry import LAYOUT_DPI, Rect
 from dataset_builder.pdf.printed import Print
 from dataset_builder.pdf.reading import open_pdf, read_plain_text, read_print
@@ -42,28 +43,63 @@ _ROOT_CAUSES_FIRST = (
 def build_pages(document: Document, pdf: bytes, name: str, *, dpi: int = LAYOUT_DPI) -> Iterator[PageResult]:
     """A result for every page, in order. `name` is the PDF's, for messages.
 
-    Raises PaperError, before the first result, if the PDF cannot be read or is another paper's.
+    Raises PaperError, before the first result, if the PDF cannot be read or is another paper's, or if it needs
+    Tesseract and that is missing.
     """
     images: list[tuple[int, int, tuple[int, int]]] = []
+    hidden: list[int] = []
     with SpooledTemporaryFile(_IMAGES_IN_MEMORY) as spool:
 
         def keep_image(page: pdfium.PdfPage, pixels: Pixels) -> None:
+            if hides_its_text(page):
+                hidden.append(len(images))
             pixels = pixels if dpi == LAYOUT_DPI else render(page, dpi)
             images.append((spool.tell(), spool.write(encode_png(pixels)), (pixels.shape[1], pixels.shape[0])))
 
         with open_pdf(pdf, name) as opened:
             printed = read_print(opened, keep_image)
-        for index, page in enumerate(align(document, printed, name)):
+        printed, aligned = _align_or_recognise(document, printed, hidden, pdf, name)
+        for index, page in enumerate(aligned):
             offset, length, size = images[index]
             spool.seek(offset)
             yield page_result(index, page, printed, size, None if page.faults else spool.read(length))
 
 
+def _align_or_recognise(
+    document: Document, printed: Print, hidden: list[int], pdf: bytes, name: str
+) -> tuple[Print, list[AlignedPage]]:
+    """Align with the text layer, and again with OCR for the pages where that fails. `hidden` pages always get OCR."""
+    if hidden:
+        printed = _with_ocr(document, printed, hidden, pdf, name)
+    try:
+        aligned = align(document, printed, name)
+    except PaperError:
+        if not (unusable := unusable_pages(document, printed, None)):
+            raise
+    else:
+        if not (unusable := unusable_pages(document, printed, aligned)):
+            return printed, aligned
+    printed = _with_ocr(document, printed, unusable, pdf, name)
+    return printed, align(document, printed, name)
+
+
+def _with_ocr(document: Document, printed: Print, indices: list[int], pdf: bytes, name: str) -> Print:
+    # Most papers never need these modules, or the libraries that they load.
+    from dataset_builder.ocr.pages import recognise
+    from dataset_builder.ocr.tesseract import Tesseract
+
+    tesseract = Tesseract("".join(unit.key for unit in make_units(document)), name)
+    with open_pdf(pdf, name) as opened:
+        return printed.with_scans(recognise(opened, indices, tesseract))
+
+
 def page_result(
     index: int, page: AlignedPage, printed: Print, size: tuple[int, int], image: bytes | None
 ) -> PageResult:
+    laid_out, scan = printed.pages[index].size, printed.pages[index].scan
+
     def pixels(rect: Rect) -> Box:
-        return pixel_box(rect, printed.pages[index].size, size)
+        return pixel_box(rect.rotated(-scan.skew, laid_out) if scan else rect, laid_out, size)
 
     markdown, spans = write_with_spans([piece.block for piece in page.pieces])
     blocks = tuple(
@@ -104,19 +140,25 @@ def _scores(page: AlignedPage) -> Scores:
 
 
 def choose_pdf(document: Document, candidates: Mapping[str, bytes]) -> str:
-    """The name of the PDF that prints the most of a document. Supplements and unreadable files lose."""
+    """The name of the PDF that prints the most of a document. Supplements and unreadable files lose.
+
+    If none does, it is the only one without text.
+    """
     source = "\n".join(unit.key for unit in make_units(document))
-    shared, errors = {}, []
+    shared, errors, scans = {}, [], []
     for name in sorted(candidates):
         try:
             with open_pdf(candidates[name], name) as pdf:
                 key = fold(read_plain_text(pdf))
+                scans += [name] if len(key) < LEAST_GLYPHS * len(pdf) else []
         except PaperError as error:
             errors.append(error)
             continue
         shared[name] = len(unique_matches(source, np.ones(len(source), bool), key, np.ones(len(key), bool))[0])
     best = max(shared, key=shared.__getitem__, default=None)
     if best is None or shared[best] < 0.1 * len(source):
+        if len(scans) == 1:
+            return scans[0]
         raise (
             errors[0]
             if errors

@@ -1,9 +1,11 @@
 import pytest
 from building import EXAMPLE
+from typesetting import Page, pdf_of, prose
 
 from dataset_builder.document import FloatKind, Footnote, Math, Paragraph, Part, Picture, Text, Unreadable
 from dataset_builder.errors import PaperError
 from dataset_builder.markup.writer import write
+from dataset_builder.pipeline import build_pages
 from dataset_builder.readers.html import read_html
 from dataset_builder.readers.latexml import read_latexml
 from dataset_builder.readers.markdown import read_markdown, read_mmd
@@ -102,6 +104,16 @@ def test_a_picture_and_its_caption_are_a_float(source):
     assert isinstance(picture, Picture)
     assert (picture.floating.kind, caption.floating, after.floating) == (FloatKind.FIGURE, picture.floating, None)
     assert caption.caption and write([caption]).endswith("Ice on \\(x\\)")
+
+
+@pytest.mark.parametrize("caption", ["Figure 1: Ice on the northern lake", ""])
+def test_an_images_description_may_be_printed_or_not(caption):
+    source = f"# Ice\n\n{prose(1)}\n\n![Ice on the northern lake](a.png)\n\n# Snow\n\n{prose(2)}"
+    page = Page().line(("B", "1 Ice"), size=14).paragraph(prose(1)).picture(200).paragraph(caption, x=200)
+    page.line(("B", "2 Snow"), size=14).paragraph(prose(2))
+    (result,) = build_pages(read_markdown(source.encode(), "a.md"), pdf_of(page), "a.pdf")
+    label = f"## 1 Ice\n\n{prose(1)}\n\n## 2 Snow\n\n{prose(2)}\n\n{caption}".strip()
+    assert (result.reason, result.markdown) == (None, label)
 
 
 def test_front_matter_and_citations():

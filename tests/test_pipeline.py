@@ -92,7 +92,7 @@ def test_png_is_lossless_and_the_same_every_time(coloured):
         (b"", "unreadable_pdf"),
         (b"<html></html>", "unreadable_pdf"),
         (pdf_of(Page().paragraph(A))[:-120], "unreadable_pdf"),
-        (pdf_of(Page().picture()), "no_text_layer"),
+        (pdf_of(Page()), "no_text_layer"),
         (pdf_of(Page("/MediaBox[0 0 14000 14000]")), "too_large"),
     ],
     ids=["empty", "no PDF", "truncated", "only pictures", "huge"],

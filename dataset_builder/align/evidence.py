@@ -91,6 +91,16 @@ class Evidence:
         return "".join(key_of(content_of(block)) for block in self._document.blocks if block.part is Part.BYLINE)
 
     @cached_property
+    def source_words(self) -> set[str]:
+        """The words of the source's prose, folded."""
+        runs = (run for block in self._document.blocks for run in content_of(block) if isinstance(run, Text))
+        return {fold(word) for word in set(_WORD.findall(" ".join(run.text for run in runs)))}
+
+    @cached_property
+    def is_latin(self) -> bool:
+        return 5 * sum(not word.isascii() for word in self.source_words) < len(self.source_words)
+
+    @cached_property
     def words(self) -> set[str]:
         """The words of the source and the unbroken words of the print, folded. A compound is there pair by pair too."""
         printed = self.printed

@@ -42,7 +42,9 @@ def place_pictures(placement: Placement, evidence: Evidence) -> list[PrintedPict
             picture = next(filter(_is_picture, flow), flow[0])
             for page in {placement.first_page(unit) for unit in placed}:
                 captioned[page].append(picture)
-            if not any(unit.key for unit in flow):
+            # Only a caption that belongs to the back matter, unlike its picture, may be left unprinted.
+            optional = not placed and picture.block.part is Part.BODY
+            if not any(unit.key and not (optional and unit.block.part is Part.BACK) for unit in flow):
                 _note_bare(placement, picture, bare)
         elif isinstance(name, Part):
             for _, missing, _ in gaps_in(flow):
@@ -232,6 +234,11 @@ class _Layout:
             return True  # a panel's letter
         if distance > 50:
             return False
+        if self.placement.printed.pages[self.page].scan and len(line) <= 40:
+            # OCR knows no fonts to tell a label by, and a pale axis is lost, so it need only be on the picture's side.
+            between = self._crossed(union([box, own]))
+            near = distance < (4 if len(line) < 6 else 2.5) * line.size
+            return near and all(unit.flow == figure.flow and unit not in self.main_captions for unit in between)
         if self.placement.printed.font.item(line.start) in self.evidence.proven_fonts:
             reach = 0.3 if len(line) > 40 else 0.7 if own.gap_y(box) > 0 else 2
             if distance > reach * line.size:

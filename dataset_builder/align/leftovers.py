@@ -16,6 +16,7 @@ from dataset_builder.document import Footnote, Heading, Part, Style
 from dataset_builder.pdf.geometry import Rect, union
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print
+from dataset_builder.readers.loose.roles import BIBLIOGRAPHY_TITLE
 
 _LABEL = re.compile(r"\[\w[\w+]{0,9}\]|\d{1,3}\.(?!\d)")
 _UNFINISHED = re.compile(r"(?:[,;]| [a-z]{2,3})$")
@@ -23,13 +24,6 @@ _UNFINISHED = re.compile(r"(?:[,;]| [a-z]{2,3})$")
 _ENTRY_START = re.compile(r"\[|\d{1,3}(?:\.? |[^\W\d])|(?:[a-z]{2,3} ){0,2}[^\W\da-z]")
 _MID_SENTENCE = re.compile(r"[a-z]{2,} ")
 _FIELD = re.compile(r"[A-Z][a-z]+(?: \w+)?: ")
-_BIBLIOGRAPHY_TITLE = re.compile(
-    r"(?:[\divx]{1,4}\.?|notesand|список)?"
-    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]"
-    r"|参考文献|(?:ال)?(?:مراجع|مصادر)|संदर्भ|सन्दर्भ|हवाले)"
-    r"(?:andnotes|cited|citada|verzeichnis|bibliograficas)?[.:]?"
-)
-"""As a key."""
 _YEAR = re.compile(r"(?:1[6-9]|20)\d\d")
 
 
@@ -75,7 +69,7 @@ class _Bibliography:
     def see(self, holder: Unit | Leftover, key: str) -> None:
         if holder.reference if isinstance(holder, Leftover) else holder.is_reference:
             self.open, self.last = True, holder
-        elif _BIBLIOGRAPHY_TITLE.fullmatch(key):
+        elif BIBLIOGRAPHY_TITLE.fullmatch(key):
             self.open, self.last = True, None
         elif isinstance(holder, Unit) and isinstance(holder.flow, Part):
             self.open, self.last = False, None
@@ -139,7 +133,7 @@ def _is_bibliography_title(printed: Print, row: TextRow) -> bool:
     line = row.main
     return (
         len(line) < 30
-        and bool(_BIBLIOGRAPHY_TITLE.fullmatch(printed.key_of(line)))
+        and bool(BIBLIOGRAPHY_TITLE.fullmatch(printed.key_of(line)))
         and not printed.text_in([line])[0].islower()
     )
 

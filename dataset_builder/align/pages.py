@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -11,11 +12,12 @@ from dataset_builder.align.absences import drawn_text, missing_units, unexplaine
 from dataset_builder.align.anchors import place_by_anchors
 from dataset_builder.align.cells import slice_table
 from dataset_builder.align.coherence import scattered_floats, scattered_text
+from dataset_builder.align.displays import place_by_position
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.figures import place_pictures
 from dataset_builder.align.growth import grow_out_of_turn, grow_units
 from dataset_builder.align.headings import find_title, match_headings
-from dataset_builder.align.leftovers import gather_leftovers
+from dataset_builder.align.leftovers import Leftover, gather_leftovers
 from dataset_builder.align.notes import find_footnotes
 from dataset_builder.align.order import order_pieces
 from dataset_builder.align.pieces import Piece
@@ -30,6 +32,7 @@ from dataset_builder.align.unsourced import Unsourced
 from dataset_builder.document import Document, Part, Picture, Table
 from dataset_builder.errors import PaperError
 from dataset_builder.pdf.furniture import find_furniture
+from dataset_builder.pdf.margins import with_scanned_margins
 from dataset_builder.pdf.printed import Print, glyphs_of
 from dataset_builder.results import Reason
 
@@ -48,10 +51,11 @@ class AlignedPage:
 
 def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     if not printed.key:
-        raise PaperError("no_text_layer", f"{name}: the PDF has no text layer")
+        raise PaperError("no_text_layer", f"{name}: the PDF has no text")
     respelling = Respelling(printed, document)
     printed = respelling.printed
-    placement = Placement(make_units(document), printed, find_furniture(printed))
+    furniture = with_scanned_margins(printed, find_furniture(printed))
+    placement = Placement(make_units(document, byline=bool(printed.pages[0].scan)), printed, furniture)
     table_hints = place_by_anchors(placement)
     matched = np.count_nonzero(placement.anchored) + sum(pages.total() for pages in table_hints.values())
     shared = matched / (np.count_nonzero(placement.owner != FURNITURE) or 1)
@@ -65,6 +69,8 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     tables = place_tables(placement, table_hints)
     search_flows(evidence, placement, body=True)
     grow_out_of_turn(placement)
+    if printed.has_scans:
+        place_by_position(placement)
     evidence.learn_emphasis()
     pictures = place_pictures(placement, evidence)
     leftovers = gather_leftovers(placement, evidence)
@@ -83,7 +89,7 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     faults = [fault for _, found in sliced for fault in found]
     faults += missing_units(placement, pieces)
     faults += scattered_floats(pieces)
-    faults += Unsourced(pieces, front_pages, evidence).add(leftovers)
+    faults += _add_leftovers(leftovers, Unsourced(pieces, front_pages, evidence), printed)
     find_title(pieces[0], evidence.body_size)
 
     pages = [_finish(index, found, printed, front=index < front_pages) for index, found in enumerate(pieces)]
@@ -92,6 +98,18 @@ def align(document: Document, printed: Print, name: str) -> list[AlignedPage]:
     for index, page in enumerate(pages):
         respelling.restore(index, page.pieces, page.faults)
     return pages
+
+
+def _add_leftovers(leftovers: list[Leftover], unsourced: Unsourced, printed: Print) -> Iterator[Fault]:
+    """What OCR has read is never copied. A lone dash is a scrap of a rule."""
+    copied = []
+    for leftover in leftovers:
+        if printed.has_scans and printed.is_scanned(glyphs_of(leftover.lines)):
+            lines = (line for line in leftover.lines if printed.key_of(line) != "-")
+            yield from (Fault(line.page, Reason.NOT_IN_SOURCE, glyphs=glyphs_of([line])) for line in lines)
+        else:
+            copied.append(leftover)
+    yield from unsourced.add(copied)
 
 
 def _front_pages(placement: Placement) -> int:

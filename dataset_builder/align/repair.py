@@ -15,6 +15,7 @@ from dataset_builder.align.differences import Comparison, Span
 from dataset_builder.align.draft import EMPHASIS, FORMULA, SCRIPTS, Draft, Slice
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.placement import Fault
+from dataset_builder.align.proofreading import proofread
 from dataset_builder.align.spelling import Formula, Spelling
 from dataset_builder.align.symbols import carries_meaning, looks_like_maths, may_be_maths, prints_formula
 from dataset_builder.align.typography import match_emphasis, match_forms, match_line_breaks, match_scripts, match_spaces
@@ -42,6 +43,8 @@ class Mode(Enum):
 
 
 def reconcile(content: Inlines, glyphs: Indices, mode: Mode, evidence: Evidence) -> tuple[list[Slice], list[Fault]]:
+    if evidence.printed.is_scanned(glyphs):
+        return proofread(content, glyphs, evidence)
     repair = _Repair(content, glyphs, mode, evidence)
     return repair.draft.slices(), repair.faults
 

@@ -43,6 +43,8 @@ def _fill(
         previous = missing[placed[rank - 1]] if rank else before
         following = missing[placed[rank]] if rank < len(placed) else after
         for lines, needed in _places(placement, unit, previous, following):
+            if isinstance(unit.block, Equation) and evidence.printed.has_scans:
+                lines = [line for line in lines if not evidence.printed.pages[line.page].scan]
             if found := _find(evidence, unit, lines[:_MOST_LINES], needed):
                 placement.place(unit, found, Stretch(0, len(unit.key), found[0].start, found[-1].stop))
                 placed.insert(rank, index)

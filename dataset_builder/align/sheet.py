@@ -11,12 +11,14 @@ from math import inf
 import numpy as np
 from rapidfuzz.distance import Indel, LCSseq
 
+from dataset_builder.align.misreadings import AS_READ
 from dataset_builder.document import Cell, Math, Row, Text
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.lines import Line
 from dataset_builder.pdf.printed import Print, glyphs_of
 
 _Ranges = list[tuple[int, int]]
+_MOST_STARTS = 6
 _ABOVE_SEED = 40
 """How many pixels the first row's cells may lie above the baseline at which the search starts."""
 
@@ -37,6 +39,7 @@ class Sheet:
         glyphs, lengths = glyphs_of(lines), [len(line) for line in lines]
         self.glyphs: list[int] = glyphs.tolist()
         self.text = "".join(map(printed.key_of, lines))
+        self._scanned = bool(lines and printed.pages[lines[0].page].scan)
         self._lines = [line if line.turn == turn else self._seen(line) for line in lines]
         self._line_of: list[int] = np.repeat(np.arange(len(lines)), lengths).tolist()
         self._line_stop: list[int] = np.repeat(np.cumsum(lengths), lengths).tolist()
@@ -78,6 +81,7 @@ class Sheet:
     def take_row(self, index: int, row: Row, keys: Sequence[str]) -> PrintedRow | None:
         """Strike off a row, if most of it is there."""
         cursor = self._cursor
+        keys = [key.translate(AS_READ) for key in keys] if self._scanned else keys
         taken: _Ranges = []
         cells: list[list[Line]] = []
         left, upright = -inf, False
@@ -144,6 +148,8 @@ class Sheet:
         for position in sorted(filter(fits, self._openings(key)), key=rank):
             if ranges := self._wrapped(key, position):
                 return ranges
+        if self._scanned and (ranges := self._stacked(key, sorted(filter(fits, self._line_starts()), key=rank))):
+            return ranges
         if follows and (ranges := self._similar(key, cursor, any_order=any_order, needed=0.5)):
             return ranges
         # The last resort, for a cell that differs and is drawn out of turn, needs its first character to agree.
@@ -173,6 +179,31 @@ class Sheet:
             above = next(self._cut(position, stop))
             position = next((p for p in self._openings(key) if self._goes_on(above, p, len(key))), None)
         return []
+
+    def _line_starts(self) -> Iterator[int]:
+        """Of the lines, or their ends, that are still free."""
+        for position in self._word_starts:
+            opens = not position or self._line_stop[position - 1] == position or self._used[position - 1]
+            if opens and not self._used[position]:
+                yield position
+
+    def _stacked(self, key: str, starts: list[int]) -> _Ranges:
+        """The lines under each other that are most like a key. OCR misreads too much to follow a cell exactly."""
+        options: list[tuple[float, int, _Ranges]] = []
+        for start in starts[:_MOST_STARTS]:
+            ranges: _Ranges = []
+            position: int | None = start
+            while position is not None and sum(stop - at for at, stop in ranges) < len(key) + 2:
+                ranges = [*ranges, (position, self._line_stop[position])]
+                if self._used.find(1, *ranges[-1]) >= 0:
+                    break
+                text = "".join(self.text[at:stop] for at, stop in ranges)
+                options.append((round(Indel.normalized_similarity(key, text), 1), -len(options), ranges))
+                above = next(self._cut(*ranges[-1]))
+                under = (p for p in self._line_starts() if self.line(p).base > above.base + 1)
+                position = next((p for p in under if self._goes_on(above, p, len(key))), None)
+        likeness, _, ranges = max(options, default=(0.0, 0, []))
+        return ranges if likeness >= 0.7 else []
 
     def _goes_on(self, above: Line, position: int, length: int) -> bool:
         line = next(self._cut(position, min(self._line_stop[position], position + length)))

@@ -10,10 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from dataset_builder.align.copying import characters_of
+from dataset_builder.align.displays import prints_display
 from dataset_builder.align.draft import Slice
 from dataset_builder.align.evidence import Evidence
 from dataset_builder.align.pieces import Piece
 from dataset_builder.align.placement import Fault
+from dataset_builder.align.proofreading import proofread
 from dataset_builder.align.repair import Mode, reconcile
 from dataset_builder.align.strays import TAG
 from dataset_builder.align.symbols import prints_formula
@@ -29,6 +31,7 @@ from dataset_builder.document import (
     ListItem,
     Paragraph,
     Part,
+    Style,
     Text,
 )
 from dataset_builder.folding import UNKNOWN, fold
@@ -43,9 +46,13 @@ _MARKER = re.compile(r"[(\[]?(?:\d{1,3}|[a-z]|[ivx]{1,5})[.):\]]|\W{1,3}")
 def slice_unit(unit: Unit, glyphs: Indices, evidence: Evidence) -> tuple[list[Piece], list[Fault]]:
     if isinstance(unit.block, Equation):
         return _slice_equation(unit, unit.block, glyphs, evidence)
-    marker_length = _marker_length(unit, glyphs, evidence)
-    marker = "".join(characters_of(glyphs[:marker_length], evidence))
-    slices, faults = reconcile(content_of(unit.block), glyphs[marker_length:], _mode(unit), evidence)
+    if evidence.printed.is_scanned(glyphs):
+        marker_length, (marker, lead) = 0, _own_marker(unit)
+        slices, faults = proofread(content_of(unit.block), glyphs, evidence, lead)
+    else:
+        marker_length = _marker_length(unit, glyphs, evidence)
+        marker = "".join(characters_of(glyphs[:marker_length], evidence))
+        slices, faults = reconcile(content_of(unit.block), glyphs[marker_length:], _mode(unit), evidence)
     pieces = []
     for index, part in enumerate(slices):
         shown = part.glyphs if index else np.concatenate((glyphs[:marker_length], part.glyphs))
@@ -73,6 +80,16 @@ def _mode(unit: Unit) -> Mode:
     if unit.is_reference:
         return Mode.REFERENCE
     return Mode.PROSE if unit.block.part is Part.BODY else Mode.NOTE
+
+
+def _own_marker(unit: Unit) -> tuple[str, Inlines]:
+    """The source's marker or mark, and how it would be printed."""
+    block = unit.block
+    if isinstance(block, Footnote):
+        return block.mark, (Text(block.mark, Style.RAISED),)
+    if isinstance(block, ListItem) and not unit.is_reference:
+        return block.marker, (Text("● " if block.marker == "*" else f"{block.marker} "),)
+    return "", ()
 
 
 def _marker_length(unit: Unit, glyphs: Indices, evidence: Evidence) -> int:
@@ -132,10 +149,13 @@ def _slice_equation(
     lines = printed.lines_of(glyphs)
     pages = sorted({line.page for line in lines})
     reason: Reason | None = Reason.FORMULA_DIFFERS
-    for body, tag in _readings(block, glyphs, evidence):
-        if prints_formula(block.math, body, evidence):
-            block, reason = replace(block, tag=tag), None
-            break
+    if printed.is_scanned(glyphs):
+        reason = None if prints_display(block, glyphs, evidence) else reason
+    else:
+        for body, tag in _readings(block, glyphs, evidence):
+            if prints_formula(block.math, body, evidence):
+                block, reason = replace(block, tag=tag), None
+                break
     if block.math.fault:
         reason = Reason.BAD_FORMULA
     elif len(pages) > 1:

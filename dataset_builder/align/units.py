@@ -81,9 +81,9 @@ class Unit:
         return self.flow is Part.REFERENCES and not isinstance(self.block, Heading)
 
 
-def make_units(document: Document) -> list[Unit]:
-    """A byline is left out: journals rearrange it so freely that only the print can say how it reads."""
-    blocks = (block for block in document.blocks if block.part is not Part.BYLINE or isinstance(block, Footnote))
+def make_units(document: Document, *, byline: bool = False) -> list[Unit]:
+    """Journals rearrange a byline so freely that it is left out, unless the print cannot be copied instead."""
+    blocks = (b for b in document.blocks if byline or b.part is not Part.BYLINE or isinstance(b, Footnote))
     return [Unit(number, block, key_of(content_of(block))) for number, block in enumerate(blocks)]
 
 

@@ -46,6 +46,10 @@ class Font:
     """The true characters of the codes that this font misuses."""
 
 
+RECOGNISED = Font("", Style.PLAIN, maths=False, extension=False, meanings={})
+"""The font of all that OCR has read."""
+
+
 def describe_font(name: str, italic_angle: int) -> Font:
     name = _SUBSET_PREFIX.sub("", name)
     extension = bool(_EXTENSION.search(name))

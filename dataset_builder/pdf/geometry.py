@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Iterable
+from math import radians
 from typing import NamedTuple
 
 LAYOUT_DPI = 96
@@ -56,6 +58,12 @@ class Rect(NamedTuple):
         for _ in range(quarters % 4):
             rect = Rect(-rect.bottom, rect.left, -rect.top, rect.right)
         return rect
+
+    def rotated(self, degrees: float, page: tuple[int, int]) -> Rect:
+        """The box around it after turning a page of this size anticlockwise about its centre."""
+        centre, turn = complex(*page) / 2, cmath.rect(1, -radians(degrees))
+        corners = (centre + (complex(x, y) - centre) * turn for x in self[::2] for y in self[1::2])
+        return union(Rect(corner.real, corner.imag, corner.real, corner.imag) for corner in corners)
 
 
 def union(rects: Iterable[Rect]) -> Rect:

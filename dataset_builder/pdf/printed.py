@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dataset_builder.pdf.fonts import Font
+from dataset_builder.pdf.fonts import RECOGNISED, Font
 from dataset_builder.pdf.geometry import Rect
 from dataset_builder.pdf.ink import Graphics
 from dataset_builder.pdf.lines import ASCENT, DESCENT, Line, decode
@@ -18,6 +19,16 @@ from dataset_builder.pdf.textlayer import Glyphs
 
 Indices = NDArray[np.intp]
 """Positions in the stream of glyphs."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scan:
+    skew: float
+    """The degrees by which the page was turned anticlockwise to level it. All boxes lie on the turned page."""
+    blots: NDArray[np.float32]
+    """The centre of each connected patch of ink."""
+    running: list[Rect] = field(default_factory=list)
+    """Around the running heads and feet that OCR has found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +40,18 @@ class Page:
     """Its words in shaped scripts, as they are drawn."""
     mirrored: bool = False
     """It reads from right to left, so its lines and graphics are held as a mirror shows them."""
+    scan: Scan | None = None
+    """Set if OCR has read the page."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recognised:
+    """What OCR gives in place of a page's text layer."""
+
+    glyphs: Glyphs
+    key: str
+    confidence: NDArray[np.float32]
+    page: Page
 
 
 class Print:
@@ -53,6 +76,32 @@ class Print:
         self.underscored: NDArray[np.bool_] = glyphs["underscored"]
         self.hyphen: NDArray[np.bool_] = glyphs["hyphen"]
         self.unsure: NDArray[np.bool_] = glyphs["unsure"]
+        self.has_scans = any(page.scan for page in pages)
+        self.confidence = np.ones(len(key) if self.has_scans else 0, np.float32)
+        """How sure OCR is of each glyph's word. Empty if no page is scanned."""
+
+    def is_scanned(self, glyphs: Indices) -> bool:
+        """Whether OCR has read any of them."""
+        return self.has_scans and any(self.pages[line.page].scan for line in self.lines_of(glyphs))
+
+    def with_scans(self, scans: Mapping[int, Recognised]) -> Print:
+        """A copy in which some pages, by index, have what OCR read instead of their text layers."""
+        arrays, keys, pages = [], [], []
+        offset = 0
+        for index, (start, stop) in enumerate(pairwise(self.page_starts)):
+            scan = scans.get(index)
+            arrays.append(scan.glyphs.copy() if scan else self.glyphs[start:stop])
+            keys.append(scan.key if scan else self.key[start:stop])
+            if scan:
+                arrays[-1]["font"] = len(self.fonts)
+            page, shift = (scan.page, offset) if scan else (self.pages[index], offset - start)
+            lines = [replace(line, start=line.start + shift, stop=line.stop + shift) for line in page.lines]
+            pages.append(replace(page, lines=lines))
+            offset += len(keys[-1])
+        other = Print(np.concatenate(arrays), "".join(keys), pages, [*self.fonts, RECOGNISED])
+        for index, scan in scans.items():
+            other.confidence[other.page_starts[index] : other.page_starts[index + 1]] = scan.confidence
+        return other
 
     def key_codes(self) -> NDArray[np.uint32]:
         return np.frombuffer(self.key.encode("utf-32-le"), np.uint32)

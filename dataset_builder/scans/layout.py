@@ -21,11 +21,17 @@ MAX_LOOSE_LINES = 1_500
 _PROSE_WIDTH = 10
 """A line of prose is at least this many times as wide as it is high. A table's cell is seldom."""
 _MARKER = re.compile(r"(?:\[\d{1,3}\]|\(?\d{1,3}[.)]|\(?[a-z]\)|[•◦▪■●*–-]) ")
+_LONE_MARKER = re.compile(r"\[\d{1,3}\]|\d{1,3}[.:]|[•◦▪■●]")
 _SENTENCE_ENDS = tuple(".!?:\"'”’)]。！？।؟")
 
 
 def find_paragraphs(lines: Sequence[OcrLine]) -> list[list[Column]]:
     return _Layout(lines).paragraphs() if lines else []
+
+
+def find_rows(lines: Sequence[OcrLine]) -> list[list[OcrLine]]:
+    """The lines that stand side by side with no gutter between them."""
+    return _Layout(lines).rows(lines) if len(lines) <= MAX_LOOSE_LINES else [[line] for line in lines]
 
 
 class _Layout:
@@ -43,7 +49,8 @@ class _Layout:
         grouped: dict[int | None, Column] = defaultdict(list)
         for line in self.lines:
             grouped[line.block].append(line)
-        loose = self._stacks(self._rows(grouped.pop(None, [])))
+        rows = self.rows(grouped.pop(None, []))
+        loose = self._stacks([OcrLine(tuple(word for line in row for word in line.words)) for row in rows])
         # Loose lines come row by row across the columns, an order that must not count as evidence.
         blocks = [*grouped.values(), *sorted(loose, key=lambda stack: self.frame(stack[0]).left)]
         paragraphs: list[list[Column]] = []
@@ -56,8 +63,7 @@ class _Layout:
             paragraphs += ([column] for column in rest)
         return paragraphs
 
-    def _rows(self, lines: list[OcrLine]) -> list[OcrLine]:
-        """Join the lines that stand side by side with no gutter between them."""
+    def rows(self, lines: Sequence[OcrLine]) -> list[list[OcrLine]]:
         frames = list(map(self.frame, lines))
         rows: list[list[OcrLine]] = []
         for line in sorted(lines, key=lambda line: self.frame(line).left):
@@ -65,21 +71,24 @@ class _Layout:
             ends = ((self.frame(row[-1]), row) for row in rows)
             level = [(end, row) for end, row in ends if -end.gap_y(own) > 0.6 * min(end.height, own.height)]
             end, row = max(level, key=lambda pair: pair[0].right, default=(own, []))
-            if row and end.right < own.left + self.em and not self._is_gutter(end, own, frames):
+            marks = len(row) == 1 and _LONE_MARKER.fullmatch(row[0].text) and own.left - end.right < 4 * self.em
+            if row and end.right < own.left + self.em and (marks or not self._is_gutter(end, own, frames)):
                 row.append(line)
             else:
                 rows.append([line])
-        return [OcrLine(tuple(word for line in row for word in line.words)) for row in rows]
+        return rows
 
     def _is_gutter(self, before: Rect, after: Rect, frames: list[Rect]) -> bool:
         """Whether the gap goes on up or down the page, past several lines of prose."""
-        middle = (before.right + after.left) / 2
-        for x in (middle, max(after.left - 0.5 * self.em, middle)):
+        needed = 2 if min(before.width, after.width) > 1.7 * _PROSE_WIDTH * self.em else 4
+        # A gutter ends where the next column's lines start, and this one may be indented.
+        near = (frame for frame in frames if frame.gap_y(after) < 6 * self.em)
+        for x in {round(frame.left - 0.4 * self.em) for frame in near if before.right < frame.left <= after.left}:
             crossing = [frame.centre_y for frame in frames if frame.left < x < frame.right]
             top = max((y for y in crossing if y < after.centre_y), default=-1e9)
             bottom = min((y for y in crossing if y >= after.centre_y), default=1e9)
             prose = [f for f in frames if top < f.centre_y < bottom and f.width > _PROSE_WIDTH * self.em]
-            if any(sum(frame.gap_x(side) < 0 for frame in prose) > 3 for side in (before, after)):
+            if any(sum(frame.gap_x(side) < 0 for frame in prose) >= needed for side in (before, after)):
                 return True
         return False
 

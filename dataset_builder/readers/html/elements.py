@@ -42,6 +42,7 @@ _PARTS = {
     **dict.fromkeys(("author", "authors", "affiliation", "affiliations", "byline"), Part.BYLINE),
     **dict.fromkeys(("abstract", "doc-abstract", "keywords", "subtitle"), Part.FRONT),
     **dict.fromkeys(("references", "bibliography", "doc-bibliography"), Part.REFERENCES),
+    "alt-text": Part.BACK,
 }
 _ALIGNMENT = re.compile(r"text-align\s*:\s*(\w+)", re.IGNORECASE)
 

@@ -28,7 +28,8 @@ from dataset_builder.markup.inlines import plain_text, tidy
 ABSTRACT_LEVEL = 6
 BIBLIOGRAPHY_TITLE = re.compile(
     r"(?:[\divx]{1,4}\.?|notesand|список)?"
-    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]|参考文献)"
+    r"(?:references|referencias|referenzen|bibliogra\w{2,5}|literatur[ae]?|workscited|литератур[аы]"
+    r"|参考文献|(?:ال)?(?:مراجع|مصادر)|संदर्भ|सन्दर्भ|हवाले)"
     r"(?:andnotes|cited|citada|verzeichnis|bibliograficas)?[.:]?"
 )
 """As a key."""

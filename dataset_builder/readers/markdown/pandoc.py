@@ -23,6 +23,8 @@ _ATTRIBUTES = rf"\{{ *+{_ATTRIBUTE}(?: ++{_ATTRIBUTE})*+ *+\}}"
 _KEY = r"-?@\w(?:\w|[:./-](?=\w))*+"
 _SCRIPT = r"((?:[^\s~^\[\\]|\\ ){1,40})"
 _DIV_FENCE = re.compile(rf":{{3,}}+ *+(?:{_ATTRIBUTES}|[\w-]++)? *+:*+ *+")
+_OPTIONAL_CAPTION = '<figcaption class="alt-text">', "</figcaption>"
+"""Pandoc prints an image's description as its caption, and other programs do not."""
 _LAYOUT_COMMANDS = re.compile(
     r"(?:\\(?:newpage|clearpage|pagebreak|tableofcontents|maketitle|appendix|centering|noindent|(?:big|med|small)skip"
     r"|[vh]space\*?\{[^}]*+\}|(?:begin|end)\{(?:table\*?|center)\}(?:\[\w*+!?\])?) *+)++"
@@ -80,7 +82,7 @@ def _blocks(state: StateCore) -> None:
             token.type, token.content = "html_block", token.content if "html" in token.info else ""
         elif token.type == "paragraph_open" and (caption := _caption(tokens[index : index + 5])):
             token.tag = tokens[index + 2].tag = "figure"
-            opening, closing = (Token("html_inline", "", 0, content=tag) for tag in ("<figcaption>", "</figcaption>"))
+            opening, closing = (Token("html_inline", "", 0, content=tag) for tag in _OPTIONAL_CAPTION)
             tokens[index + 1].children = [*(tokens[index + 1].children or ()), opening, *caption, closing]
 
 
