@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -76,11 +77,14 @@ def _align_or_recognise(
     except PaperError:
         if not (unusable := unusable_pages(document, printed, None)):
             raise
-    else:
-        if not (unusable := unusable_pages(document, printed, aligned)):
-            return printed, aligned
-    printed = _with_ocr(document, printed, unusable, pdf, name)
-    return printed, align(document, printed, name)
+        printed = _with_ocr(document, printed, unusable, pdf, name)
+        return printed, align(document, printed, name)
+    if unusable := unusable_pages(document, printed, aligned):
+        # Where OCR cannot be had, the pages that do have text are still worth keeping.
+        with suppress(PaperError):
+            recognised = _with_ocr(document, printed, unusable, pdf, name)
+            return recognised, align(document, recognised, name)
+    return printed, aligned
 
 
 def _with_ocr(document: Document, printed: Print, indices: list[int], pdf: bytes, name: str) -> Print:

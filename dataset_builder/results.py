@@ -41,7 +41,7 @@ class Reason(StrEnum):
 
 ADVICE = {
     Reason.BLANK: "Nothing is printed, running heads aside.",
-    Reason.NO_TEXT: "The page holds only pictures, or is a scan without a text layer.",
+    Reason.NO_TEXT: "The page holds only pictures. If it is a scan, it needs Tesseract: apt install tesseract-ocr.",
     Reason.NOT_IN_SOURCE: "The page prints content that the source lacks. Check the source for conversion errors.",
     Reason.NOT_PRINTED: "Source content that belongs here is not in the text layer. It may be printed as a picture.",
     Reason.TEXT_DIFFERS: "The wording differs too much. Check that source and PDF are the same version.",

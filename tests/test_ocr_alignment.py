@@ -206,6 +206,10 @@ def test_tesseract_is_asked_for_only_where_it_is_needed(monkeypatch, tmp_path):
         next(build_pages(source, scan_of(Page(SMALL).paragraph(prose(6))), "a.pdf"))
     pages = build_pages(source, pdf_of(Page().paragraph(prose(6)), Page().picture(400), Page()), "a.pdf")
     assert [page.reason for page in pages] == [None, Reason.NO_TEXT, Reason.BLANK]
+    pages = build_pages(
+        document(f"{prose(6)}\n\n{prose(7)}"), pdf_of(Page().paragraph(prose(6)), Page().picture()), "a"
+    )
+    assert [page.reason for page in pages] == [None, Reason.NO_TEXT]
 
 
 def test_a_scan_is_chosen_over_a_supplement():

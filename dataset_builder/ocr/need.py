@@ -19,6 +19,8 @@ from dataset_builder.pdf.printed import Page, Print
 _SAMPLES = 5
 LEAST_GLYPHS = 200
 """A scan may carry a stamp of real text, but no longer than this."""
+_LEAST_SOURCED = 30
+"""A text layer that spells this much of the source is usable."""
 _LEAST_MISSING = 200
 """So much of the source must be lacking around a page before the page is suspected of printing it."""
 _LEAST_KNOWN = 0.1
@@ -81,11 +83,13 @@ def unusable_pages(document: Document, printed: Print, aligned: Sequence[Aligned
         if failed
         else set()
     )
-    return [index for index in failed if _is_unusable(printed, printed.pages[index], words)]
+    unusable = [index for index in failed if _is_unusable(printed, printed.pages[index], words)]
+    # If most pages have sound text and none of it is the source's, the PDF is another paper's.
+    return unusable if aligned or 2 * len(unusable) >= len(failed) else []
 
 
 def _has_little_source(page: AlignedPage) -> bool:
-    return bool(page.faults) and sum(p.glyph_count - p.copied for p in page.pieces if p.unit) < LEAST_GLYPHS
+    return bool(page.faults) and sum(p.glyph_count - p.copied for p in page.pieces if p.unit) < _LEAST_SOURCED
 
 
 def _has_ink(page: Page) -> bool:

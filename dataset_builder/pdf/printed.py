@@ -99,8 +99,11 @@ class Print:
             pages.append(replace(page, lines=lines))
             offset += len(keys[-1])
         other = Print(np.concatenate(arrays), "".join(keys), pages, [*self.fonts, RECOGNISED])
-        for index, scan in scans.items():
-            other.confidence[other.page_starts[index] : other.page_starts[index + 1]] = scan.confidence
+        for index, (start, stop) in enumerate(pairwise(other.page_starts)):
+            if index in scans:
+                other.confidence[start:stop] = scans[index].confidence
+            elif self.has_scans:
+                other.confidence[start:stop] = self.confidence[self.page_starts[index] : self.page_starts[index + 1]]
         return other
 
     def key_codes(self) -> NDArray[np.uint32]:
