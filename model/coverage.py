@@ -51,7 +51,9 @@ def coverage(output: str, text_layer: str) -> Coverage:
     """
     lines = [line for line in map(_letters, text_layer.splitlines()) if len(line) >= _SHORTEST_LINE]
     written = set(_shingles(_letters(output)))
-    return Coverage(sum(len(line) for line in lines if _is_among(_shingles(line), written)), sum(map(len, lines)))
+    # A text layer may hold a right-to-left line in the order in which it is drawn.
+    found = (line for line in lines if any(_is_among(_shingles(way), written) for way in (line, line[::-1])))
+    return Coverage(sum(map(len, found)), sum(map(len, lines)))
 
 
 def _letters(text: str) -> str:

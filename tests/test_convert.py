@@ -142,6 +142,11 @@ def test_coverage_needs_no_spaces_and_forgives_running_heads():
     assert coverage("", "A figure\n0 1 2 3").share is None
 
 
+def test_coverage_reads_a_right_to_left_line_in_either_order():
+    line = "يضعف الضوء مع العمق في كل بحيرة من بحيرات الشمال"
+    assert coverage(line, f"{line}\n{line[::-1]}").share == 1
+
+
 def test_blank_means_specks_or_a_page_number():
     scan = np.random.default_rng(0).integers(205, 225, (1000, 800), np.uint8)
     scan[::400, 77] = 0
