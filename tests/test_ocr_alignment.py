@@ -11,7 +11,7 @@ from typesetting import Page, pdf_of, prose
 from benchmarks.rasterise import DPI, scanned
 from dataset_builder.align.misreadings import Kind, Pair, reads_as_formula, reads_as_word
 from dataset_builder.align.pages import align
-from dataset_builder.document import Paragraph, Text
+from dataset_builder.document import Document, Heading, Paragraph, Text
 from dataset_builder.errors import PaperError
 from dataset_builder.markup.writer import write
 from dataset_builder.ocr.blots import find_blots
@@ -146,6 +146,17 @@ def test_citations_lose_the_brackets_that_are_not_printed(printed):
     heading, paragraph, *rest = source.blocks
     cited = Paragraph((*paragraph.content[:-1], Text(" "), Text("[3], [4]", generated=True), Text(".")))
     assert labels(replace(source, blocks=(heading, cited, *rest)), printed) == [FIRST, SECOND]
+
+
+@needs_tesseract
+def test_labels_and_citations_take_the_style_of_the_print():
+    text = prose(8, 30)
+    page = Page(SMALL).line(("B", "3. Lakes"), size=12).skip().paragraph(f"As Fig. 2 and others [10–12] show, {text}")
+    heading = Heading(2, (Text("3", generated=True), Text(" Lakes")))
+    runs = ("As ", "Figure 2", " and others ", "[10,11,12]", f" show, {text}")
+    paragraph = Paragraph(tuple(Text(run, generated=bool(index % 2)) for index, run in enumerate(runs)))
+    (result,) = build_pages(Document((heading, paragraph)), scan_of(page), "a.pdf")
+    assert (result.reason, result.markdown) == (None, f"## 3. Lakes\n\nAs Fig. 2 and others [10–12] show, {text}")
 
 
 @needs_tesseract

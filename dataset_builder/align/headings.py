@@ -23,7 +23,7 @@ def match_headings(pieces: list[Piece], printed: Print) -> list[Piece]:
             continue
         while (lead := by_end.pop(piece.lines[0].start, None)) and _runs_in(lead, piece):
             words = _bold(lead.block.content) if isinstance(lead.block, Heading) else content_of(lead.block)
-            gap = " " if printed.spaced[piece.lines[0].start] else ""
+            gap = " " if printed.spaced[piece.lines[0].start] or printed.pages[piece.page].scan else ""
             caption = block.caption or (isinstance(lead.block, Paragraph) and lead.block.caption)
             block = replace(block, content=tidy((*words, Text(gap), *block.content)), caption=caption)
             piece.block, piece.lines, piece.continued = block, lead.lines + piece.lines, lead.continued

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from dataset_builder.align.draft import SCRIPTS
 from dataset_builder.align.evidence import Evidence
@@ -23,6 +23,7 @@ from dataset_builder.pdf.printed import Indices
 SURE_OF_PUNCTUATION = 0.7
 """Tesseract rates a word low when it doubts a comma, and not only a letter."""
 _WORDED_LABEL = re.compile(r"([^\W\d]{5,})\s+([A-Z])\b")
+_NUMBERS = re.compile(r"[0-9]{1,4}(?:,[0-9]{1,4}){2,}")
 _STOPS = (".", ":")
 
 
@@ -53,7 +54,8 @@ class HouseStyle:
             return word
         confidence = self._evidence.printed.confidence[self._glyphs[positions]].min()
         sure = confidence >= SURE_OF_PUNCTUATION
-        if sure and self._abbreviate(keys, "".join(self._shown[position] for position in positions)):
+        shown = "".join(self._shown[position] for position in positions)
+        if (sure and self._abbreviate(keys, shown)) or (confidence > GUESSED and self._make_ranges(keys, shown)):
             return []
         key, generated = self._spelling.key, self._spelling.generated
         # A bracket is too large to be overlooked, even in a doubtful word.
@@ -80,6 +82,19 @@ class HouseStyle:
         if not (self._spelling.generated[keys].all() or self._evidence.opens_caption(f"{source} 1")):
             return False
         self.texts[keys[len(short)] : keys[-1] + 1] = [".", *[""] * (len(source) - len(shown))]
+        return True
+
+    def _make_ranges(self, keys: list[int], shown: str) -> bool:
+        """`[3–5]` for `[3,4,5]`."""
+        source = self._spelling.key[keys[0] : keys[-1] + 1]
+        if not (self._spelling.generated[keys].any() and (listed := _NUMBERS.search(source))):
+            return False
+        numbers = enumerate(listed[0].split(","))
+        runs = [[number for _, number in run] for _, run in groupby(numbers, lambda pair: int(pair[1]) - pair[0])]
+        ranges = ",".join(f"{run[0]}–{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
+        if source[: listed.start()] + fold(ranges) + source[listed.end() :] != shown:
+            return False
+        self.texts[keys[0] + listed.start() : keys[0] + listed.end()] = [ranges, *[""] * (len(listed[0]) - 1)]
         return True
 
     def match_spaces(self, content: Inlines, steps: list[Step]) -> None:

@@ -178,11 +178,13 @@ def _agrees(
         prose = len(letters) > (3 if confidence < SURE else 1) and letters in vocabulary
         if prose and confidence > 0.6 and Counter(letters) - Counter(visible) and _unmatched(letters, visible) > 0.4:
             return False
-        numbers = re.findall(r"\d+", word) if confidence >= SURE and visible.isascii() else ()
+        # Greek letters and lone italic ones are read as digits.
+        legible = visible.isascii() and not (len(visible) == 1 and visible.isalpha())
+        numbers = re.findall(r"\d+", word) if confidence >= SURE and legible else ()
         if any(number not in digits and _unmatched(number, visible) for number in numbers):
             return False
     plain = "".join(key for key in visible if key.isascii() and key.isalnum())
-    return len(plain) < 5 or _unmatched(plain, shown) < most_unmatched + shown.count(UNKNOWN) / len(plain)
+    return len(plain) < 7 or _unmatched(plain, shown) < most_unmatched + shown.count(UNKNOWN) / len(plain)
 
 
 def _unmatched(wanted: str, offered: str) -> float:
