@@ -9,9 +9,12 @@ from building import documents, outcomes, paper, rows, write_files
 from latex_projects import tex
 from PIL import Image
 
+from benchmarks.synthetic import SyntheticPaper
+from dataset_builder import pipeline
 from dataset_builder.build import build
 from dataset_builder.dataset import Dataset
 from dataset_builder.discover.pairing import Inputs
+from dataset_builder.errors import PaperError
 from dataset_builder.export import Filters, export
 from dataset_builder.report.dataset_report import write_report
 
@@ -148,6 +151,16 @@ def test_markdown_and_plain_html_build_and_give_way_to_a_better_source(tmp_path)
     assert kinds() == {"a": "markdown", "b": "html", "c": "mmd"}
     (inputs / "a.xml").write_bytes(one.jats())
     assert kinds() == {"a": "jats", "b": "html", "c": "mmd"}
+
+
+def test_a_listing_beside_a_scanned_pdf_is_no_failure(tmp_path, monkeypatch):
+    def refuse(*arguments, dpi):
+        raise PaperError("wrong_pdf", "as OCR would find")
+
+    monkeypatch.setattr(pipeline, "build_pages", refuse)
+    files = {"x/index.html": CONTENT["html"], "x/scan.pdf": SyntheticPaper("Stamp", ((),)).pdf()}
+    build(write_files(tmp_path / "in", files), tmp_path / "out")
+    assert outcomes(tmp_path / "out") == {"x": "no_pdf"}
 
 
 def scanned(source, confidences):

@@ -7,6 +7,7 @@ import pytest
 from building import EXAMPLE, contents, documents, outcomes, paper, tar, torrone, write_files, zipped
 from latex_projects import needs, run_latexml, run_tex, tex, tex_of, text_of
 
+from benchmarks.synthetic import SyntheticPaper
 from dataset_builder.build import build
 from dataset_builder.dataset import Dataset
 from dataset_builder.errors import PaperError
@@ -76,6 +77,8 @@ def built(tmp_path_factory):
         "lakes/text/macros.sty": rb"\RequirePackage{expl3,xparse}\ExplSyntaxOn\tl_new:N\l_own_tl\ExplSyntaxOff"
         rb"\NewDocumentCommand\own{O{Own} m}{#1 #2. }",
         "lakes/text/refs.bib": BIB,
+        "lakes/text/unused.pdf": SyntheticPaper("Figure", ((),)).pdf(),
+        "lakes/text/related.pdf": paper("related").pdf(),
         "lakes/shared/more.tex": rb"\newcommand\more{From above. }",
         "2301.00001v2.tar.gz": tar({"ms.tex": tex_of(two, ending=CITING), "ms.bbl": BBL, "README.md": b"# Notes"}),
         "2301.00002.gz": gzip.compress(tex_of(three)),

@@ -6,7 +6,7 @@ import hashlib
 import os
 import pickle
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,8 +21,11 @@ from dataset_builder.discover.names import is_pdf
 from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Document, Metadata, Part
 from dataset_builder.errors import PaperError
+from dataset_builder.folding import fold
 from dataset_builder.images import is_image
 from dataset_builder.latex.conversion import Conversion
+from dataset_builder.ocr.need import LEAST_GLYPHS
+from dataset_builder.pdf.reading import open_pdf, read_plain_text
 from dataset_builder.readers import JATS, LATEXML, Readers
 from dataset_builder.results import PageResult
 from dataset_builder.runner.isolation import Limits, run_isolated
@@ -50,6 +53,15 @@ class JobSettings:
     rule: SplitRule
     limits: Limits
     readers: Readers
+
+
+@dataclass(frozen=True, slots=True)
+class _Pairing:
+    record: DocumentRecord
+    document: Document
+    pdf: bytes
+    guessed: bool
+    """It is no error if the PDF is another paper's."""
 
 
 def build_paper(settings: JobSettings, job: tuple[Paper, Metadata]) -> tuple[str, Path]:
@@ -89,53 +101,61 @@ def _build(settings: JobSettings, paper: Paper, entry: Entry, folder: Path) -> E
         raise PaperError("no_source", f"{Path(paper.pdfs[0]).name}: no source has this name")
     source = Source(Path(paper.source), settings.readers)
     record = replace(record, source=replace(record.source, member=source.member))
-    read = partial(_read_latex, settings, folder) if source.project else _read_source
-    record, document, pdf = read(source, paper, replace(entry, document=record))
-    assert record.pdf
-    name = f"{source.name}, typeset" if record.typeset else _display_name(record.pdf)
-    record = replace(record, unknown=dict(sorted(document.unknown.items())))
-    entry = Entry(record, entry.recipe, document.metadata, _text_hash(document))
-    return _with_pages(entry, pipeline.build_pages(document, pdf, name, dpi=entry.recipe.dpi), folder)
+    pair = partial(_pair_latex, settings, folder) if source.project else _pair_source
+    for each in pair(source, paper, replace(entry, document=record)):
+        assert each.record.pdf
+        name = f"{source.name}, typeset" if each.record.typeset else _display_name(each.record.pdf)
+        record = replace(each.record, unknown=dict(sorted(each.document.unknown.items())))
+        built = Entry(record, entry.recipe, each.document.metadata, _text_hash(each.document))
+        try:
+            return _with_pages(built, pipeline.build_pages(each.document, each.pdf, name, dpi=entry.recipe.dpi), folder)
+        except PaperError as error:
+            if not (each.guessed and error.reason == "wrong_pdf"):
+                raise
+    raise PaperError("no_pdf", f"{source.name}: no PDF has its name, and none beside it prints it")
 
 
-def _read_source(source: Source, paper: Paper, entry: Entry) -> tuple[DocumentRecord, Document, bytes]:
+def _pair_source(source: Source, paper: Paper, entry: Entry) -> Iterator[_Pairing]:
     packed = _packed_pdfs(source, filter(is_pdf, source.packed), entry)
     if not packed and not paper.pdfs:
         raise PaperError("no_pdf", f"{source.name}: found no PDF for it")
     kind, documents = (JATS.kind, [pickle.loads(Path(paper.parsed).read_bytes())]) if paper.parsed else source.read()
     if len(documents) != 1:
         raise PaperError("several_papers", f"{source.name}: it holds {len(documents)} articles; unpack it")
-    pdfs = packed or _loose_pdfs(paper, entry)
-    pdf = _choose(documents[0], pdfs, paper.guessed and not packed, source.name)
-    return replace(entry.document, source_kind=kind, pdf=pdf), documents[0], pdfs[pdf]
+    pdfs, guessed = packed or _loose_pdfs(paper, entry), paper.guessed and not packed
+    if pdf := _choose(documents[0], pdfs, guessed, source.name):
+        yield _Pairing(replace(entry.document, source_kind=kind, pdf=pdf), documents[0], pdfs[pdf], guessed)
 
 
-def _read_latex(
-    settings: JobSettings, folder: Path, source: Source, paper: Paper, entry: Entry
-) -> tuple[DocumentRecord, Document, bytes]:
+def _pair_latex(settings: JobSettings, folder: Path, source: Source, paper: Paper, entry: Entry) -> Iterator[_Pairing]:
     """The PDF is the one named for the project, or else one in or near it that prints it, or else it is typeset."""
     project, home = source.project, layout.document_folder(paper.doc)
     assert project and paper.source
     conversion = Conversion(project, settings.limits.for_programs, folder, earlier=settings.root / home)
     pdfs = _loose_pdfs(paper, entry)
-    is_named = bool(pdfs) and not paper.guessed
-    if not is_named and source.packed:
-        pdfs |= _packed_pdfs(source, project.prints(), entry)
-    elif not is_named:
+    if guessed := paper.guessed or not pdfs:
         top = Path(paper.source) if source.member else Path(paper.source).parent
-        for name in project.prints():
+        for name in [] if source.packed else project.prints():
             pdfs[_file(os.path.relpath(top / name, settings.root), project.files[name])] = project.files[name]
+        pdfs |= _packed_pdfs(source, project.prints() if source.packed else [], entry)
+        # An unused figure must not pass for a scan of the paper.
+        pdfs = {file: data for file, data in pdfs.items() if _has_text(data)}
     if not pdfs:
         # TeX fails sooner than LaTeXML, and says better why.
         conversion.pdf()
     (document,) = LATEXML.read(conversion.html(), source.name)
     record = replace(entry.document, source_kind="latex")
-    with suppress(*([] if is_named else [PaperError])):
-        pdf = _choose(document, pdfs, not is_named, source.name)
-        return replace(record, pdf=pdf), document, pdfs[pdf]
+    if pdf := _choose(document, pdfs, guessed, source.name):
+        yield _Pairing(replace(record, pdf=pdf), document, pdfs[pdf], guessed)
     data = conversion.pdf().read_bytes()
     pdf = _file(f"{home}/{conversion.pdf().name}", data)
-    return replace(record, pdf=pdf, typeset=True, message=conversion.error), document, data
+    yield _Pairing(replace(record, pdf=pdf, typeset=True, message=conversion.error), document, data, guessed=False)
+
+
+def _has_text(data: bytes) -> bool:
+    with suppress(PaperError), open_pdf(data, "") as pdf:
+        return len(fold(read_plain_text(pdf))) >= LEAST_GLYPHS * len(pdf)
+    return False
 
 
 def _build_scan(paper: Paper, entry: Entry, folder: Path) -> Entry:
@@ -175,7 +195,8 @@ def _file(path: str, data: bytes) -> InputFile:
     return InputFile(path, hashlib.sha256(data).hexdigest())
 
 
-def _choose(document: Document, pdfs: dict[InputFile, bytes], guessed: bool, source: str) -> InputFile:
+def _choose(document: Document, pdfs: dict[InputFile, bytes], guessed: bool, source: str) -> InputFile | None:
+    """None if they were guessed, and none prints it."""
     if len(pdfs) == 1 and not guessed:
         return next(iter(pdfs))
     by_name = {file.member or file.path: file for file in pdfs}
@@ -183,7 +204,7 @@ def _choose(document: Document, pdfs: dict[InputFile, bytes], guessed: bool, sou
         return by_name[pipeline.choose_pdf(document, {name: pdfs[file] for name, file in by_name.items()})]
     except PaperError as error:
         if guessed:
-            raise PaperError("no_pdf", f"{source}: no PDF has its name, and none beside it prints it") from error
+            return None
         raise PaperError(error.reason, f"{source}: {error}") from error
 
 

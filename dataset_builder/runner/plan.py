@@ -22,13 +22,7 @@ from dataset_builder.store.records import Entry, InputFile, Recipe, Status
 from dataset_builder.store.writer import Store, is_whole
 
 _WORTH_RETRYING = ("timeout", "out_of_memory", "crashed", "unreadable_file", "internal_error")
-_WORTH_RETRYING_AFTER_INSTALLING = (
-    "missing_program",
-    "no_sandbox",
-    "typesetting_failed",
-    "ocr_failed",
-    "reader_failed",
-)
+_WORTH_RETRYING_ONCE_MENDED = ("missing_program", "no_sandbox", "typesetting_failed", "ocr_failed", "reader_failed")
 
 
 @dataclass(slots=True)
@@ -148,7 +142,7 @@ def _is_current(entry: Entry, recipe: Recipe) -> bool:
         return recipe.builder, recipe.dpi, [(file.path.rpartition("/")[2], file.sha256) for file in recipe.files]
 
     was_readable = all(file.sha256 for file in recipe.files)
-    is_final = entry.document.reason not in (*_WORTH_RETRYING, *_WORTH_RETRYING_AFTER_INSTALLING)
+    is_final = entry.document.reason not in (*_WORTH_RETRYING, *_WORTH_RETRYING_ONCE_MENDED)
     return was_readable and is_final and essentials(entry.recipe) == essentials(recipe)
 
 
