@@ -55,7 +55,7 @@ class HouseStyle:
         confidence = self._evidence.printed.confidence[self._glyphs[positions]].min()
         sure = confidence >= SURE_OF_PUNCTUATION
         shown = "".join(self._shown[position] for position in positions)
-        if (sure and self._abbreviate(keys, shown)) or (confidence > GUESSED and self._make_ranges(keys, shown)):
+        if (sure and self._abbreviate(keys, shown)) or self._make_ranges(keys, shown):
             return []
         key, generated = self._spelling.key, self._spelling.generated
         # A bracket is too large to be overlooked, even in a doubtful word.
