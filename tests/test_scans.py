@@ -82,6 +82,12 @@ def test_running_heads_and_page_numbers_are_left_out(name, write, kind):
     ]
 
 
+def test_a_lone_page_loses_a_head_that_has_its_number():
+    lines = [*column("Harbour Records", 100, 80, 1), *column("Page 3 of 17", 950, 80, 2), *PLAIN]
+    (page,) = build({"a.hocr": hocr(lines)}, {"a.png": saved([lines])})
+    assert (page.reason, page.markdown[:10], len(page.blocks)) == (None, "The ledger", 1)
+
+
 def test_ocr_idl_lists_and_pages_sent_one_by_one():
     blocks = textract_blocks(PLAIN, OTHER)
     in_parts = ["abcd0123", {"Blocks": blocks[:5]}, {"Blocks": blocks[5:]}]

@@ -101,10 +101,8 @@ def _recurs(row: _Row, near: list[list[_Row]]) -> bool:
 def _numbers_page(row: _Row, *, at_top: bool) -> bool:
     """Whether the row is a page number, or a head that has one far out at either end."""
     words = [word for line in row.lines for word in line.words]
-    if _PAGE_NUMBER.fullmatch(fold("".join(word.text for word in words))):
-        return True
-    gaps = [after.box.left - before.box.right for before, after in pairwise(words)]
-    wide = union(word.box for word in words).width > 15 * row.height
-    return bool(at_top and gaps and wide) and any(
-        words[end].text.isdecimal() and len(words[end].text) < 5 and gaps[end] > 4 * row.height for end in (0, -1)
-    )
+    cuts = [at for at, (a, b) in enumerate(pairwise(words), 1) if b.box.left - a.box.right > 4 * row.height]
+    # A section's number may stand as far from a short heading.
+    wide = words[-1].box.right - words[0].box.left > 15 * row.height
+    ends = (words[: cuts[0]], words[cuts[-1] :]) if cuts and at_top and wide else (words,)
+    return any(_PAGE_NUMBER.fullmatch(fold("".join(word.text for word in end))) for end in ends)

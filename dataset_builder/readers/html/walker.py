@@ -95,7 +95,7 @@ class Walker:
             self._runs.append(_SPACE)
         elif name in elements.PICTURES:
             # An image amid a sentence is an icon.
-            if not context.flat and not plain_text(self._runs).strip():
+            if not context.flat and not any(plain_text([run]).strip() for run in reversed(self._runs)):
                 self._add(Picture(), context)
         elif name in elements.STYLES:
             self._children(tag, context._replace(style=context.style | elements.STYLES[name]))

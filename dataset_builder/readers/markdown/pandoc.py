@@ -45,6 +45,8 @@ _PHRASES: tuple[tuple[str, Callable[[re.Match[str]], str]], ...] = (
     (rf"\[([^\[\]]{{1,2000}})\]{_ATTRIBUTES}", lambda match: MARKDOWN.renderInline(match[1])),
     (rf"\^{_SCRIPT}\^", lambda match: f"<sup>{MARKDOWN.renderInline(match[1])}</sup>"),
     (rf"(?<!~)~{_SCRIPT}~(?!~)", lambda match: f"<sub>{MARKDOWN.renderInline(match[1])}</sub>"),
+    # The footnote plugin would search to the end of the paragraph for each of these.
+    (r"\[\^(?![^\]\s]{1,100}\])", lambda match: match[0]),
     (r"\\ ", lambda _: " "),
 )
 _COMPILED = [(re.compile(pattern), render) for pattern, render in _PHRASES]
