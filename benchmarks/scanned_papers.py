@@ -83,7 +83,6 @@ def try_paper(name: str, document: Document, printed: Print, arguments: argparse
     tally: Counter[tuple[str, str]] = Counter()
     for kind, (applies, mutate) in MUTATIONS.items():
         rng = random.Random(f"{arguments.seed} {name} {kind}")
-        # Of a block that spans pages, the damaged part may lie on a page that was rejected anyway.
         targets = [i for i, block in enumerate(document.blocks) if len(pages_of[id(block)]) == 1 and applies(block)]
         for index in rng.sample(targets, min(arguments.rounds, len(targets))):
             blocks = list(document.blocks)

@@ -58,7 +58,7 @@ def read_textract(data: bytes) -> list[OcrPage]:
         raise ValueError("it is nested too deep") from None
     # A long job's answer comes in parts, and a line's words may be in the next one.
     blocks = [block for response in responses for block in response.blocks]
-    words = {block.id: block for block in blocks if block.block_type == "WORD"}
+    words = {block.id: block for block in blocks if block.block_type == "WORD" and block.text}
     running = {child for block in blocks if block.block_type in _RUNNING for child in block.children}
     pages: dict[int, list[OcrLine]] = defaultdict(list)
     opened: set[int] = set()
