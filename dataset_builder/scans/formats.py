@@ -18,6 +18,7 @@ _CANDIDATES = {
     ".json": (_TEXTRACT,),
 }
 _BY_SUFFIX = {".hocr": "hocr", ".alto": "alto"}
+_NAMED_FORMAT = re.compile(r"(?:[._-](?:hocr|alto|textract|ocr|png|jpe?g|tiff?|pdf))+$", re.IGNORECASE)
 
 OCR_SUFFIXES = (*_BY_SUFFIX, *_CANDIDATES)
 
@@ -29,3 +30,8 @@ def ocr_format(name: str, head: bytes) -> str | None:
     head = head[:HEAD_BYTES].replace(b"\0", b"")
     found = (kind for kind, sign in _CANDIDATES.get(suffix, ()) if sign.search(head))
     return _BY_SUFFIX.get(suffix) or next(found, None)
+
+
+def scan_stem(name: str) -> str:
+    """What an image and its OCR file have in common: `p1` of `p1.png`, `p1.png.hocr` and `p1-alto.xml`."""
+    return _NAMED_FORMAT.sub("", PurePath(name).stem)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from math import isfinite
-from pathlib import PurePath
 
 from PIL import Image
 
@@ -16,7 +15,7 @@ from dataset_builder.images import MAX_PIXELS, count_frames, is_image, read_fram
 from dataset_builder.pdf.reading import MAX_PAGES, open_pdf
 from dataset_builder.pdf.render import render
 from dataset_builder.scans.alto import read_alto
-from dataset_builder.scans.formats import ocr_format
+from dataset_builder.scans.formats import ocr_format, scan_stem
 from dataset_builder.scans.hocr import read_hocr
 from dataset_builder.scans.reading import OcrPage
 from dataset_builder.scans.textract import read_textract
@@ -24,7 +23,6 @@ from dataset_builder.scans.textract import read_textract
 _PAGE_INCHES = (4, 24)
 """A resolution that gives the longer side another length is a program's default, and not the scanner's."""
 _USUAL_INCHES = 11
-_NAMED_FORMAT = re.compile(r"(?:[._-](?:hocr|alto|textract|ocr|png|jpe?g|tiff?|pdf))+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +65,8 @@ def ocr_by_page(ocr_files: Mapping[str, bytes], images: Mapping[str, bytes]) -> 
     counts = {name: _count(images[name], name) for name in natural_order(images)}
     if sum(counts.values()) > MAX_PAGES:
         raise PaperError("too_large", f"{next(iter(counts))}: the scan has over {MAX_PAGES:,} pages")
-    by_stem = {_stem(name): name for name in read}
-    stems = [_stem(name) for name in counts]
+    by_stem = {scan_stem(name).casefold(): name for name in read}
+    stems = [scan_stem(name).casefold() for name in counts]
     if len(by_stem) == len(read) and len(set(stems)) == len(stems) and by_stem.keys() <= set(stems):
         groups = [
             ([by_stem[stem]] if stem in by_stem else [], [name]) for stem, name in zip(stems, counts, strict=True)
@@ -87,10 +85,6 @@ def ocr_by_page(ocr_files: Mapping[str, bytes], images: Mapping[str, bytes]) -> 
 
 def named(names: list[str]) -> str:
     return " to ".join(dict.fromkeys((*names[:1], *names[-1:]))) or "the scan"
-
-
-def _stem(name: str) -> str:
-    return _NAMED_FORMAT.sub("", PurePath(name).stem.casefold())
 
 
 def _count(data: bytes, name: str) -> int:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup, Tag
 
 from dataset_builder.readers.html.elements import classes
-from dataset_builder.readers.jats.markers import _marker as list_marker
+from dataset_builder.readers.jats.markers import list_marker
 
 _NOTE_LINKS = {"doc-noteref", "footnote-ref", "footnote-reference", "footnote", "noteref"}
 _NOTE_ID = re.compile(r"(?:user-content-)?(?:fn|footnote|_ftn)[-:_]?\w", re.IGNORECASE)

@@ -21,7 +21,7 @@ def item_markers(element: Element) -> Iterator[tuple[Element, str | None]]:
         if label := text_of(item.find("label")):
             yield item, label if any(char.isalnum() for char in label) else "*"
         else:
-            yield item, None if kind == "simple" else _marker(kind, number)
+            yield item, None if kind == "simple" else list_marker(kind, number)
 
 
 def _first_number(element: Element) -> int:
@@ -36,7 +36,7 @@ def _first_number(element: Element) -> int:
     return number
 
 
-def _marker(kind: str, number: int) -> str:
+def list_marker(kind: str, number: int) -> str:
     if kind in ("order", "ordered", "number", "arabic"):
         return f"{number}."
     if kind.startswith("alpha"):

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from lxml.etree import _Element as Element
 
-from dataset_builder.document import Block, Heading, Metadata, Style, Text
-from dataset_builder.markup.inlines import plain_text, tidy
+from dataset_builder.document import Block, Metadata
 from dataset_builder.readers.latexml.elements import all_text, has_class
+from dataset_builder.readers.loose.roles import title_of
 
 # The text of the paper is never searched: the identifiers in it are those of other papers.
 _ARXIV_PLACES = (
@@ -37,14 +37,8 @@ def read_metadata(article: Element, blocks: Sequence[Block]) -> Metadata:
             licences.append(element.get("content") or element.get("resource") or "")
     doi_places += (all_text(note) for note in article if has_class(note, "ltx_role_doi"))
     return Metadata(
-        title=_title(blocks),
+        title=title_of(blocks),
         doi=next((match[0] for match in map(_DOI.search, doi_places) if match), None),
         licence=next((str(licence) for licence in licences if licence), None),
         arxiv_id=next((match[1] for match in map(_ARXIV_ID.search, arxiv_places) if match), None),
     )
-
-
-def _title(blocks: Sequence[Block]) -> str | None:
-    content = next((block.content for block in blocks if isinstance(block, Heading) and block.level == 1), ())
-    words = (run for run in content if not (isinstance(run, Text) and run.generated and run.style & Style.RAISED))
-    return plain_text(tidy(words)) or None
