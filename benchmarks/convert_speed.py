@@ -103,11 +103,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--pages", type=int, default=10)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--skip", type=int, default=20, help="pages at the start of the draw, which are for tuning")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     dataset, model = Dataset(options.dataset), load_model(options.model)
-    pairs = draw(dataset, options.pages, options.seed)
+    pairs = draw(dataset, options.skip + options.pages, seed=0)[options.skip :]
     pages = [rendered(dataset, pair, options.folder, model.traits.dpi) for pair in pairs]
     scans = [page.scan for page in pages]
     print(f"{torch.get_num_threads()} threads;", ", ".join(f"{page.doc}-{page.number}" for page in pages))

@@ -83,7 +83,7 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     dataset = Dataset(options.dataset)
     pairs = draw(dataset, options.pages, options.seed)
-    predictions = list(predict(load_model(options.model), dataset, pairs, options.folder))
+    predictions = list(predict(load_model(options.model, precision="float32"), dataset, pairs, options.folder))
     for each in predictions:
         print(f"{each.doc}-{each.page}: {each.status}, {each.tokens} tokens, {each.retried=}, {each.coverage=}")
     print(dict(Counter(str(each.status) for each in predictions)))
