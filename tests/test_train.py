@@ -74,10 +74,10 @@ def test_a_page_moves_within_its_padding_and_is_otherwise_what_convert_shows(tmp
     collate = make_learner(Config(preset="tiny"), None, None, tmp_path).collator
     [centred] = new_nougat(PRESETS["tiny"]).pixels([image := page_image("A wide line")])
     moved = collate([image] * 8, torch.zeros(8, 1), np.random.default_rng(0))["pixel_values"]
-    lit = [page[0].amax(dim=1) > page.min() for page in moved]
+    lit = [page[0].amax(dim=1) > page[0].min() for page in moved]
     assert len({int(rows.nonzero()[0]) for rows in lit}) > 4
     for page, places in zip(moved, lit, strict=True):
-        assert torch.equal(page[:, places], centred[:, centred[0].amax(dim=1) > centred.min()])
+        assert torch.equal(page[:, places], centred[:, centred[0].amax(dim=1) > centred[0].min()])
 
 
 def test_the_loss_is_the_same_however_a_step_is_divided(pairs, tmp_path):

@@ -80,7 +80,8 @@ def test_a_checkpoint_learns_a_new_script(tmp_path):
     command = list(map(str, ["tokenizer", pairs, "-o", tokenizer, "--extend", start, "--tokens", 40]))
     assert "300 tokens" in CliRunner().invoke(main, command).stderr
     assert "choose a new or empty folder" in CliRunner().invoke(main, command).stderr
-    train([pairs], tmp_path / "run", QUICK | {"model": str(start), "tokenizer": str(tokenizer), "max_steps": 1})
+    for steps, path in ((1, f"{tokenizer}"), (2, f"{tokenizer}/")):
+        train([pairs], tmp_path / "run", QUICK | {"model": str(start), "tokenizer": path, "max_steps": steps})
     model = load_model(tmp_path / "run", "cpu", "float32")
     assert model.network.decoder.lm_head.out_features == 300
     assert [model.text(Encoder(model.tokenizer)(text)) for text in SCRIPTS] == SCRIPTS

@@ -92,6 +92,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 MAY_CHANGE = {"epochs", "max_steps", "device", "gradient_checkpointing", "workers", "log_every", "checkpoint_every"}
 """The keys that may differ when a run goes on."""
+MAY_MOVE = {"model", "tokenizer"}
+"""Paths whose content is compared instead."""
 IMAGE_TEXT_ONLY = ("lora_rank", "lora_alpha", "longest_edge", "cache_encoder")
 
 _SHORT_RUN = {"schedule": "cosine", "adam_beta2": 0.98}

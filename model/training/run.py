@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from dataset_builder.errors import TorroneError
-from model.training.config import MAY_CHANGE
+from model.training.config import MAY_CHANGE, MAY_MOVE
 from model.training.survey import Survey
 
 MODEL = "model"
@@ -47,7 +47,7 @@ class Run:
         """`record` has what decides the weights. Until the first checkpoint, a changed one simply starts afresh."""
         path, record = self.root / _RECORD, json.loads(msgspec.json.encode(record))
         earlier = json.loads(path.read_bytes()) if path.exists() else {}
-        if changed := [key for key in record if key not in MAY_CHANGE and record[key] != earlier.get(key)]:
+        if changed := [key for key in record if key not in MAY_CHANGE | MAY_MOVE and record[key] != earlier.get(key)]:
             if self.last():
                 differences = ", ".join(f"`{key}`" for key in changed)
                 raise TorroneError(
