@@ -21,7 +21,7 @@ from lxml.etree import _Element as Element
 
 from dataset_builder.markup.tex import read_tex
 from dataset_builder.readers.formula import read_formula
-from dataset_builder.readers.jats.parsing import parse
+from dataset_builder.readers.safe_xml import parse
 
 # What the publishers' preambles define and KaTeX lacks, so that their TeX can serve as the answer.
 PREAMBLE = r"\def\varvec{\boldsymbol}\def\upgamma{\gamma}\def\mbox{\text}"

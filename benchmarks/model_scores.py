@@ -22,9 +22,9 @@ from evaluation.formats import FORMATS
 from evaluation.inputs import Item, Texts
 from evaluation.measures import PROTOCOLS, Settings
 from model.decoding import decode
-from model.families.interface import PageModel
 from model.families.loading import load_model
 from model.inputs.files import read_page
+from model.interface import PageModel
 from model.pages import Page, assess
 from model.results import Prediction, Transcript
 from model.settings import DEFAULT_MODEL, Checks

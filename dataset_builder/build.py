@@ -11,12 +11,12 @@ from typing import Literal
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.discover.metadata import SuppliedMetadata
-from dataset_builder.discover.names import is_archive
 from dataset_builder.discover.pairing import Inputs
 from dataset_builder.discover.paper import Paper
 from dataset_builder.errors import TorroneError
+from dataset_builder.names import is_archive
+from dataset_builder.processes.isolation import DEFAULT_LIMITS, Limits
 from dataset_builder.readers import Read, Readers
-from dataset_builder.runner.isolation import DEFAULT_LIMITS, Limits
 from dataset_builder.runner.plan import Plan, check_resolution, make_plan, remove_leftovers
 from dataset_builder.runner.sets import expand_sets
 from dataset_builder.store import layout
@@ -143,7 +143,7 @@ def _run(
     # These bring in numpy, pdfium and lxml, which a build with nothing to do can spare.
     from joblib import wrap_non_picklable_objects
 
-    from dataset_builder.runner.backends import run_jobs
+    from dataset_builder.processes.backends import run_jobs
     from dataset_builder.runner.job import JobSettings, build_paper
 
     settings = JobSettings(store.root, store.scratch, dpi, rule, limits, readers)

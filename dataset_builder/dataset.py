@@ -16,8 +16,8 @@ from typing import overload
 
 import msgspec
 
-from dataset_builder.discover.files import hash_file, read_archive, read_file
 from dataset_builder.errors import TorroneError
+from dataset_builder.files import hash_file, read_archive, read_file
 from dataset_builder.results import PageBlock, PageResult, Scores
 from dataset_builder.scans import OCR_SUFFIXES
 from dataset_builder.store import layout

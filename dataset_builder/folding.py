@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from dataset_builder.writing import TATWEEL, is_shaped
+from dataset_builder.writing_systems import TATWEEL, is_shaped
 
 UNKNOWN = "\ufffd"
 """The key of a glyph whose font does not say which character it is."""

@@ -8,17 +8,17 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from dataset_builder.discover import names
-from dataset_builder.discover.files import read_archive, read_file
+from dataset_builder import names
 from dataset_builder.discover.grades import Grade, grade_of
 from dataset_builder.document import Document
 from dataset_builder.errors import PaperError
+from dataset_builder.files import read_archive, read_file
 from dataset_builder.latex.conversion import Conversion
 from dataset_builder.latex.folders import project_files
 from dataset_builder.latex.project import Project
 from dataset_builder.markup.writer import write
+from dataset_builder.processes.isolation import DEFAULT_LIMITS, Limits, run_isolated
 from dataset_builder.readers import LATEXML, Read, Readers
-from dataset_builder.runner.isolation import DEFAULT_LIMITS, Limits, run_isolated
 
 
 class Source:

@@ -15,8 +15,8 @@ from pdfminer.pdfpage import PDFPage
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
+from dataset_builder.processes.batches import Progress, spread
 from evaluation.inputs import Item, Texts
-from evaluation.workers import Progress, spread
 
 BASELINE = "PDF text layer"
 

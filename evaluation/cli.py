@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from dataset_builder.cli.terminal import progress_bar, say
 from dataset_builder.store.records import SPLITS
+from dataset_builder.terminal import progress_bar, say
 from evaluation.measures import PROTOCOLS, Protocol, Settings
 
 _BASELINE_MAX_FROM_PDF = 0.5

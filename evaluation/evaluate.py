@@ -9,13 +9,13 @@ from os import PathLike
 from pathlib import Path
 
 from dataset_builder.errors import TorroneError
+from dataset_builder.processes.batches import Progress, spread
 from evaluation.inputs import Item, Texts, listed, read_nougat_results, read_texts
 from evaluation.matching import LOOPING, match
 from evaluation.measures import Measure, Settings
 from evaluation.metrics import synonyms
 from evaluation.scoring import score_page
 from evaluation.significance import Difference, Estimate, Tally, compare, estimate
-from evaluation.workers import Progress, spread
 
 Source = str | PathLike[str] | Texts
 """A dataset or one of its indexes, JSON Lines, a folder of files, or texts in memory."""

@@ -9,8 +9,8 @@ from dataclasses import asdict
 from io import StringIO
 from typing import TypeVar
 
-from dataset_builder.cli.terminal import counted, printable
 from dataset_builder.markup.syntax import escape_latex
+from dataset_builder.terminal import counted, printable
 from evaluation.evaluate import Evaluation, SystemResult
 from evaluation.measures import GROUPS, MEASURES, METRICS, Measure
 from evaluation.significance import Difference, Estimate, Interval

@@ -12,15 +12,15 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dataset_builder.discover.files import hash_file
 from dataset_builder.errors import PaperError, TorroneError
+from dataset_builder.files import hash_file
 from dataset_builder.store.layout import digest
 from model import outputs
 from model.families.checkpoint import checkpoint_identity, find_checkpoint
-from model.families.interface import PageModel
 from model.inputs.ranges import PageRanges
 from model.inputs.reader import PageReader
 from model.inputs.sources import Source, Sources
+from model.interface import PageModel
 from model.pages import Page, convert_pages, failed_page
 from model.progress import Progress, open_progress
 from model.results import Prediction, Status

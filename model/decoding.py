@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from model.drafts import Drafter
-from model.families.interface import Feed, PageModel
 from model.inputs.files import Scan
+from model.interface import Feed, PageModel
 from model.repetition import LONGEST_PERIOD, LoopWatch
 from model.results import Status, Transcript
 from model.settings import Checks

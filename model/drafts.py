@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
-from model.families.interface import PageModel
+from model.interface import PageModel
 
 LONGEST_DRAFT = 24
 

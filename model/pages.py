@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from model.coverage import coverage, is_blank
 from model.dialects import read_output
-from model.families.interface import Dialect, PageModel
 from model.inputs.files import Scan
+from model.interface import Dialect, PageModel
 from model.results import FAILURES, Prediction, Status, Transcript
 from model.settings import Checks
 

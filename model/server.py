@@ -17,11 +17,11 @@ from fastapi.responses import JSONResponse, Response
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dataset_builder.discover.files import MEGABYTE
 from dataset_builder.errors import PaperError, TorroneError
+from dataset_builder.files import MEGABYTE
 from dataset_builder.images import is_image
-from model.families.interface import PageModel
 from model.inputs.reader import PageReader
+from model.interface import PageModel
 from model.outputs import as_text
 from model.pages import Page, convert_pages, failed_page
 from model.results import Prediction

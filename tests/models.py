@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 from PIL import Image, ImageDraw
 
-from model.families.interface import Dialect, Feed, Opening, Traits
 from model.families.nougat import NougatModel
 from model.families.presets import PRESETS, new_nougat
+from model.interface import Dialect, Feed, Opening, Traits
 
 torch.set_num_threads(1)
 END = 0

@@ -18,7 +18,7 @@ from dataset_builder.pdf.shapes import Drawn, Shape
 from dataset_builder.pipeline import build_pages, choose_pdf
 from dataset_builder.readers.jats import read_jats
 from dataset_builder.results import Reason
-from dataset_builder.writing import runs_leftward
+from dataset_builder.writing_systems import runs_leftward
 
 FONTS = {"hi": "Lohit Devanagari", "zh": "WenQuanYi Micro Hei", "ru": "DejaVu Serif", "ar": "Amiri"}
 

@@ -17,10 +17,10 @@ from evaluation.evaluate import evaluate
 from model.convert import convert
 from model.coverage import coverage, is_blank
 from model.families import loading
-from model.families.interface import Dialect
 from model.inputs.files import Scan, read_page
 from model.inputs.ranges import PageRanges
 from model.inputs.reader import PageReader
+from model.interface import Dialect
 from model.pages import Page, convert_pages
 from model.progress import open_progress
 from model.settings import Checks

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from building import documents, outcomes, paper, save_papers, tar, write_files, zipped
 
+from dataset_builder import files
 from dataset_builder.build import build
 from dataset_builder.dataset import Dataset
-from dataset_builder.discover import files
 from dataset_builder.discover.metadata import SuppliedMetadata
 from dataset_builder.discover.pairing import Inputs
 from dataset_builder.document import Metadata

@@ -16,8 +16,8 @@ import pytest
 from building import TORRONE, outcomes, paper, write_files
 from latex_projects import needs, run_latexml, run_tex, tex, text_of
 
+from dataset_builder import files
 from dataset_builder.build import build
-from dataset_builder.discover import files
 from dataset_builder.errors import PaperError
 from dataset_builder.latex import landlock, latexml, sandbox
 from dataset_builder.latex.project import Project

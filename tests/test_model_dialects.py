@@ -12,7 +12,7 @@ from dataset_builder.markup.inlines import plain_text, tidy
 from dataset_builder.markup.writer import write
 from model.dialects import read_output
 from model.dialects.repair import repair
-from model.families.interface import Dialect
+from model.interface import Dialect
 from model.markdown import to_markdown
 from model.results import Figure
 

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 from test_model_families import image_text_folder  # noqa: F401
 from training import LABELS, QUICK, largest_difference, save_pairs
 
-from model.families.interface import Dialect
 from model.families.loading import load_model
+from model.interface import Dialect
 from model.training.sources import training_source
 from model.training.tokenizer import Encoder, extend_tokenizer, load_tokenizer
 from model.training.train import train

@@ -15,7 +15,7 @@ from dataset_builder.folding import fold
 from dataset_builder.pdf.geometry import union
 from dataset_builder.pdf.printed import Indices
 from dataset_builder.results import BlockKind, Reason
-from dataset_builder.writing import is_hard_to_copy
+from dataset_builder.writing_systems import is_hard_to_copy
 
 
 def objection(

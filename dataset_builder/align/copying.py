@@ -11,7 +11,7 @@ from dataset_builder.document import Style
 from dataset_builder.folding import UNKNOWN, fold
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
-from dataset_builder.writing import has_unspaced
+from dataset_builder.writing_systems import has_unspaced
 
 LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ft", "tt", "ti", "th")
 ADDRESS = re.compile(r"https?:|www\.|doi:|10\.\d{4,}/|\S@")

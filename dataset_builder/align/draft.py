@@ -12,7 +12,7 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Inline, Inlines, Math, Style, Text
 from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.printed import Indices
-from dataset_builder.writing import has_unspaced
+from dataset_builder.writing_systems import has_unspaced
 
 FORMULA = 32
 """Styles from this value up stand for a formula, by its number."""

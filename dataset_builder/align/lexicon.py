@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from dataset_builder.writing import TATWEEL, is_mark, is_shaped, runs_leftward
+from dataset_builder.writing_systems import TATWEEL, is_mark, is_shaped, runs_leftward
 
 _LONGEST_WORD, _LONGEST_SYLLABLE = 24, 8
 _MOST_BESIDE = 300

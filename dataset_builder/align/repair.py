@@ -24,7 +24,7 @@ from dataset_builder.folding import UNKNOWN
 from dataset_builder.pdf.geometry import Rect
 from dataset_builder.pdf.printed import Indices, ranges_of
 from dataset_builder.results import Reason
-from dataset_builder.writing import is_hard_to_copy
+from dataset_builder.writing_systems import is_hard_to_copy
 
 _MOST_UNPRINTED = 40
 _MOST_UNSOURCED = 120

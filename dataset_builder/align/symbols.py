@@ -10,7 +10,7 @@ from dataset_builder.align.evidence import Evidence
 from dataset_builder.document import Math, Style
 from dataset_builder.folding import fold
 from dataset_builder.pdf.printed import Indices
-from dataset_builder.writing import is_shaped
+from dataset_builder.writing_systems import is_shaped
 
 _NUMBER = re.compile(r"\d[\d.]*\d")
 _OFTEN_DRAWN = frozenset("∑∏∐∫∬∭∮⋃⋂⨁⨂⨆⋀⋁√|~^→←↔⏞⏟⏜⏝↦↪↩")

@@ -14,7 +14,7 @@ from dataset_builder.align.spelling import Spelling
 from dataset_builder.document import Style
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.printed import Indices
-from dataset_builder.writing import has_unspaced, is_mark
+from dataset_builder.writing_systems import has_unspaced, is_mark
 
 _TYPOGRAPHIC = {"-": "–—−", "–": "—", "—": "–", "'": "‘’", ".": "·", "□": "■∎◼"}
 """The forms in which a source's plain punctuation may be printed."""

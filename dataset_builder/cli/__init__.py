@@ -9,8 +9,8 @@ from typing import NoReturn
 
 import click
 
-from dataset_builder.cli.terminal import say
 from dataset_builder.errors import PaperError, TorroneError
+from dataset_builder.terminal import say
 
 COMMANDS = {
     "build": ("dataset_builder.cli.build", "Build a dataset from sources and their PDFs."),

@@ -9,7 +9,7 @@ from typing import Literal
 
 import click
 
-from dataset_builder.cli.terminal import progress_bar, say
+from dataset_builder.terminal import progress_bar, say
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

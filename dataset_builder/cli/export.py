@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from dataset_builder.cli.terminal import counted, printable, progress_bar
 from dataset_builder.dataset import Dataset
 from dataset_builder.export import FORMATS, Filters, export
 from dataset_builder.store.records import SPLITS
+from dataset_builder.terminal import counted, printable, progress_bar
 
 _SHARE = click.FloatRange(0, 1)
 

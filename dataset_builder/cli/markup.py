@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from dataset_builder.cli.terminal import printable
+from dataset_builder.terminal import printable
 
 
 @click.command("markup")

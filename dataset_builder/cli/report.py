@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from dataset_builder.cli.terminal import counted, printable, progress_bar, say
+from dataset_builder.terminal import counted, printable, progress_bar, say
 
 _MAX_LISTED = 10
 

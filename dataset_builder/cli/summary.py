@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dataset_builder.cli.terminal import counted, printable
 from dataset_builder.results import ADVICE, Reason
+from dataset_builder.terminal import counted, printable
 
 if TYPE_CHECKING:
     from dataset_builder.build import Summary

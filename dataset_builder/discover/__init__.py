@@ -1,1 +1,1 @@
-"""Find the papers among the user's files, and read those files within limits."""
+"""Find the papers among the user's files, and the PDF of each."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dataset_builder.discover import names
+from dataset_builder import names
 from dataset_builder.discover.grades import Grade, grade_of, head_of
 from dataset_builder.errors import TorroneError
 from dataset_builder.readers import Readers

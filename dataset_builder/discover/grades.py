@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import IntEnum, auto
 from pathlib import Path
 
-from dataset_builder.discover import names
+from dataset_builder import names
 from dataset_builder.readers import HTML, JATS, MARKDOWN, MMD, Readers
 from dataset_builder.scans import HEAD_BYTES, OCR_SUFFIXES, ocr_format
 

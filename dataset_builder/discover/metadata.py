@@ -9,9 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TextIO
 
-from dataset_builder.discover.names import arxiv_id_in, without_suffix
 from dataset_builder.document import Metadata
 from dataset_builder.errors import TorroneError
+from dataset_builder.names import arxiv_id_in, without_suffix
 
 _KEYS = ("doc", "id", "arxiv_id", "pmcid")
 _FIELDS = tuple(field.name for field in fields(Metadata))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from dataset_builder.discover import names
+from dataset_builder import names
 from dataset_builder.discover.folders import Folder, list_folder, walk
 from dataset_builder.discover.grades import Grade
 from dataset_builder.discover.paper import Paper

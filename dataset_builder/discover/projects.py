@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from dataset_builder.discover import names
-from dataset_builder.discover.files import MAX_SOURCE_BYTES
+from dataset_builder import names
 from dataset_builder.discover.folders import Folder
 from dataset_builder.discover.grades import Grade, head_of
+from dataset_builder.files import MAX_SOURCE_BYTES
 from dataset_builder.latex import outline
 from dataset_builder.latex.outline import Outline
 

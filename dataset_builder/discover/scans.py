@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dataset_builder.discover import names
+from dataset_builder import names
 from dataset_builder.discover.grades import head_of
 from dataset_builder.discover.paper import Paper
 from dataset_builder.images import is_image

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from dataset_builder.discover.files import MemberLimits, hash_file, read_file
-from dataset_builder.discover.names import DATASET_LOCK, is_archive, is_hidden, is_tex, stem
 from dataset_builder.errors import PaperError
+from dataset_builder.files import MemberLimits, hash_file, read_file
 from dataset_builder.latex.outline import mentioned_names, names_of
+from dataset_builder.names import DATASET_LOCK, is_archive, is_hidden, is_tex, stem
 from dataset_builder.store.layout import digest
 
 

@@ -13,10 +13,10 @@ from functools import cached_property
 from os import fsencode
 from pathlib import Path
 
-from dataset_builder.discover.names import is_pdf, is_tex
 from dataset_builder.errors import PaperError
 from dataset_builder.latex import outline
 from dataset_builder.latex.outline import Outline
+from dataset_builder.names import is_pdf, is_tex
 
 _CODE = re.compile(r"\.(ltxml|latexml|p[lm]|lu[ac]|fmt|base|mem|cnf|xslt?|rng|model)$|latexmkrc$", re.IGNORECASE)
 """What a program could take for its own code, format or settings."""

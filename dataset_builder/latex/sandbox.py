@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from dataset_builder.discover.files import MAX_PDF_BYTES, MAX_UNPACKED_BYTES, MEGABYTE
 from dataset_builder.errors import PaperError
+from dataset_builder.files import MAX_PDF_BYTES, MAX_UNPACKED_BYTES, MEGABYTE
 from dataset_builder.latex import landlock
 
 MAX_FILE_BYTES = MAX_PDF_BYTES

@@ -15,7 +15,7 @@ from itertools import groupby, pairwise
 from dataset_builder.pdf.lines import WIDE_GAP
 from dataset_builder.pdf.shapes import SPACE, Drawn, Shape
 from dataset_builder.pdf.textlayer import SLANTED
-from dataset_builder.writing import runs_leftward
+from dataset_builder.writing_systems import runs_leftward
 
 _Run = list[Drawn]
 _LONG_ROW = 60

@@ -27,7 +27,7 @@ from pdfminer.utils import MATRIX_IDENTITY, Matrix, apply_matrix_pt, decode_text
 from dataset_builder.folding import UNKNOWN, is_unmapped
 from dataset_builder.pdf.shapes import REPLACED, Drawn, Shape
 from dataset_builder.pdf.textlayer import DOWNWARD, FORWARD, SLANTED, FontTable
-from dataset_builder.writing import is_shaped
+from dataset_builder.writing_systems import is_shaped
 
 logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every flaw in a font's descriptor
 _AXES = list(zip(FORWARD.tolist(), DOWNWARD.tolist(), strict=True))

@@ -19,7 +19,7 @@ from dataset_builder.pdf.ink import Mask
 from dataset_builder.pdf.lines import decode
 from dataset_builder.pdf.shapes import SPACE, Drawn, Word
 from dataset_builder.pdf.textlayer import GLYPH, FontTable, Glyphs, image_transform
-from dataset_builder.writing import SHAPED_RANGES, is_shaped, runs_leftward
+from dataset_builder.writing_systems import SHAPED_RANGES, is_shaped, runs_leftward
 
 if TYPE_CHECKING:
     from dataset_builder.pdf.content import Content

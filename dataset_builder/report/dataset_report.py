@@ -17,10 +17,10 @@ from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
 from dataset_builder.pdf.reading import open_pdf
 from dataset_builder.pdf.render import encode_png, render
+from dataset_builder.processes.backends import run_jobs
 from dataset_builder.report.page_card import page_card
 from dataset_builder.report.site import INDEX, Catalogue, Overview, Site, open_site
 from dataset_builder.results import ADVICE, PageResult, Reason
-from dataset_builder.runner.backends import run_jobs
 from dataset_builder.scans.sheets import read_sheets
 from dataset_builder.store.records import DocumentRecord, Status
 

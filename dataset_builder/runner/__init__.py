@@ -1,1 +1,1 @@
-"""Decide what has to be built, and build it in processes that may hang or die."""
+"""Decide what has to be built, and build each paper into a folder of its own."""

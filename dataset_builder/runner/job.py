@@ -16,19 +16,19 @@ from pathlib import Path
 import msgspec
 
 from dataset_builder import pipeline
-from dataset_builder.discover.files import MemberLimits, read_file
-from dataset_builder.discover.names import is_pdf
 from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Document, Metadata, Part
 from dataset_builder.errors import PaperError
+from dataset_builder.files import MemberLimits, read_file
 from dataset_builder.folding import fold
 from dataset_builder.images import is_image
 from dataset_builder.latex.conversion import Conversion
+from dataset_builder.names import is_pdf
 from dataset_builder.ocr.need import LEAST_GLYPHS
 from dataset_builder.pdf.reading import open_pdf, read_plain_text
+from dataset_builder.processes.isolation import Limits, run_isolated
 from dataset_builder.readers import JATS, LATEXML, Readers
 from dataset_builder.results import PageResult
-from dataset_builder.runner.isolation import Limits, run_isolated
 from dataset_builder.runner.recipe import recipe_of
 from dataset_builder.scans import build_scan
 from dataset_builder.source import Source

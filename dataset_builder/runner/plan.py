@@ -11,10 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from dataset_builder.discover.metadata import SuppliedMetadata
-from dataset_builder.discover.names import is_archive, is_tex, stem
 from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Metadata
 from dataset_builder.errors import TorroneError
+from dataset_builder.names import is_archive, is_tex, stem
 from dataset_builder.runner.recipe import recipe_of, try_hash
 from dataset_builder.store import layout
 from dataset_builder.store.identity import SplitRule, describe

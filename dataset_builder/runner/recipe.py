@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from dataset_builder.discover.files import hash_file
-from dataset_builder.discover.names import is_tex
 from dataset_builder.discover.paper import Paper
 from dataset_builder.errors import PaperError
+from dataset_builder.files import hash_file
 from dataset_builder.latex.folders import hash_project
+from dataset_builder.names import is_tex
 from dataset_builder.store.records import InputFile, Recipe
 
 _PAGE_MAKERS = (

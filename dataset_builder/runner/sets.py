@@ -12,8 +12,8 @@ from dataset_builder.discover.pairing import Inputs
 from dataset_builder.discover.paper import Paper
 from dataset_builder.document import Metadata
 from dataset_builder.errors import PaperError
+from dataset_builder.processes.isolation import Limits, run_isolated
 from dataset_builder.readers import JATS, Readers
-from dataset_builder.runner.isolation import Limits, run_isolated
 from dataset_builder.source import Source
 
 

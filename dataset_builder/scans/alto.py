@@ -8,7 +8,7 @@ from statistics import fmean
 
 from lxml.etree import _Element as Element
 
-from dataset_builder.readers.jats.parsing import parse
+from dataset_builder.readers.safe_xml import parse
 from dataset_builder.scans.reading import OcrLine, OcrPage, Word, make_word, page_size
 
 

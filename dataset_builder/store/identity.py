@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from dataset_builder.discover.names import PMC_NAME, arxiv_id_in, without_mark
 from dataset_builder.document import Metadata
 from dataset_builder.errors import TorroneError
+from dataset_builder.names import PMC_NAME, arxiv_id_in, without_mark
 from dataset_builder.store.layout import digest
 from dataset_builder.store.records import SPLITS, Entry, Status
 

@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dataset_builder.discover.names import DATASET_LOCK
 from dataset_builder.errors import TorroneError
+from dataset_builder.names import DATASET_LOCK
 from dataset_builder.results import PageResult
 from dataset_builder.store import layout
 from dataset_builder.store.records import FORMAT, FORMAT_VERSION, DatasetSettings, Entry, Header, Totals, encode

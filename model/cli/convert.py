@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from dataset_builder.cli.terminal import counted, printable, progress_bar, say
+from dataset_builder.terminal import counted, printable, progress_bar, say
 from model.cli.options import model_options, quieten_libraries
 from model.settings import Checks, Format, Precision
 

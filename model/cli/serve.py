@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from dataset_builder.cli.terminal import say
+from dataset_builder.terminal import say
 from model.cli.options import model_options, quieten_libraries
 from model.settings import Checks, Precision, ServerLimits
 

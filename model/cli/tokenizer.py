@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from dataset_builder.cli.terminal import say
 from dataset_builder.errors import TorroneError
+from dataset_builder.terminal import say
 from model.cli.options import quieten_libraries
 from model.families.checkpoint import require_extra
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from dataset_builder.cli.terminal import say
+from dataset_builder.terminal import say
 from model.cli.options import quieten_libraries
 from model.families.checkpoint import require_extra
 from model.training.config import PresetName, make_config, read_settings

@@ -9,7 +9,7 @@ from dataset_builder.markup.writer import write, write_with_spans
 from evaluation.dialects.markdown import read_markdown
 from model.dialects.doctags import read_doctags
 from model.dialects.repair import repair
-from model.families.interface import Dialect
+from model.interface import Dialect
 from model.results import Figure
 
 

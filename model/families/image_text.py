@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from dataset_builder.export.chat import PROMPT
-from model.families.interface import Batch, Dialect, Traits
+from model.interface import Batch, Dialect, Traits
 from model.steps.llama import Llama, LlamaBatch, llama_shape
 from model.steps.stock import StockBatch
 from model.steps.tiles import TileEncoder

@@ -13,8 +13,8 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from dataset_builder.errors import TorroneError
 from model.families.checkpoint import find_checkpoint
 from model.families.image_text import ImageTextModel
-from model.families.interface import PageModel
 from model.families.nougat import NougatModel
+from model.interface import PageModel
 from model.settings import DEFAULT_MODEL, Precision
 from model.steps.int8 import int8_pays
 

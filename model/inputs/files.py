@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from dataset_builder.discover.files import read_file
+from dataset_builder.files import read_file
 from dataset_builder.images import count_frames, is_image, read_frame
 from dataset_builder.pdf.reading import open_pdf
 from dataset_builder.pdf.render import render

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dataset_builder.dataset import Dataset
-from dataset_builder.discover.names import is_hidden, is_pdf
 from dataset_builder.errors import TorroneError
 from dataset_builder.images import IMAGE_SUFFIXES, is_image
+from dataset_builder.names import is_hidden, is_pdf
 from dataset_builder.store.records import SPLITS
 
 _KINDS = ", ".join((".pdf", *IMAGE_SUFFIXES))

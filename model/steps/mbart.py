@@ -10,7 +10,7 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from model.families.interface import Feed, Opening
+from model.interface import Feed, Opening
 from model.steps.cache import Cache, Shape, Span, Step, new_cache, positions
 from model.steps.linear import with_fast_layers
 

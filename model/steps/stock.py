@@ -10,7 +10,7 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from model.families.interface import Feed, Opening
+from model.interface import Feed, Opening
 
 
 @dataclass(slots=True)

@@ -15,8 +15,8 @@ from PIL.Image import Image
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from model.families.interface import PageModel
 from model.families.nougat import NougatModel
+from model.interface import PageModel
 
 IGNORED = -100
 """In `labels`, a place that has no loss."""

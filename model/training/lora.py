@@ -20,7 +20,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from dataset_builder.errors import TorroneError
 from model.families.image_text import DIALECT_KEY, ImageTextModel
-from model.families.interface import Dialect
+from model.interface import Dialect
 from model.training.config import Config
 from model.training.learners import Learner, without_network
 

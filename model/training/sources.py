@@ -15,8 +15,8 @@ from typing import Protocol
 from PIL.Image import Image
 
 from dataset_builder.dataset import Dataset
-from dataset_builder.discover.files import hash_file
 from dataset_builder.errors import TorroneError
+from dataset_builder.files import hash_file
 from dataset_builder.images import is_image
 from dataset_builder.store import layout
 from dataset_builder.store.records import SPLITS

@@ -9,8 +9,8 @@ from functools import partial
 from accelerate import PartialState  # type: ignore[import-untyped]
 from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
-from dataset_builder.cli.terminal import progress_bar
 from dataset_builder.errors import TorroneError
+from dataset_builder.terminal import progress_bar
 from model.coverage import is_blank
 from model.training.sources import Source
 from model.training.tokenizer import Encoder

@@ -15,9 +15,9 @@ import msgspec
 import torch
 from transformers import PreTrainedTokenizerBase, TrainerState, TrainingArguments
 
-from dataset_builder.cli.terminal import counted
 from dataset_builder.errors import TorroneError
 from dataset_builder.store.layout import digest
+from dataset_builder.terminal import counted
 from model.families.checkpoint import checkpoint_identity, find_checkpoint
 from model.families.presets import PRESETS
 from model.training.batches import Batches

@@ -14,8 +14,8 @@ from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from dataset_builder.cli.terminal import counted
 from dataset_builder.errors import TorroneError
+from dataset_builder.terminal import counted
 from evaluation.measures import GROUPS
 from model.families.loading import choose_device, choose_dtype
 from model.training.batches import Batches, readable

@@ -12,8 +12,8 @@ from accelerate.utils import gather_object  # type: ignore[import-untyped]
 
 from dataset_builder.errors import TorroneError
 from evaluation.scoring import score_page
-from model.families.interface import PageModel
 from model.inputs.files import Scan
+from model.interface import PageModel
 from model.pages import Page, convert_pages
 from model.results import Status
 from model.settings import Checks

@@ -10,7 +10,7 @@ from dataset_builder.document import Document, Heading, Part
 from dataset_builder.errors import PaperError
 from dataset_builder.readers.jats.blocks import BlockReader, Place
 from dataset_builder.readers.jats.front import read_front, read_metadata
-from dataset_builder.readers.jats.parsing import parse
+from dataset_builder.readers.safe_xml import parse
 
 _BODY = ("body", "floats-group", "floats-wrap")
 

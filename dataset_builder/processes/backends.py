@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, ParallelBackendBase, cpu_count, delayed
 
 from dataset_builder.errors import TorroneError
-from dataset_builder.runner.isolation import exit_with_parent
+from dataset_builder.processes.isolation import exit_with_parent
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from dataset_builder.runner.backends import run_jobs
+from dataset_builder.processes.backends import run_jobs
 
 Progress = Callable[[int, int], None]
 """Gets the number of jobs done, and their total."""

@@ -19,8 +19,8 @@ from typing import NoReturn, TypeVar, cast
 
 import psutil
 
-from dataset_builder.discover.files import MEGABYTE
 from dataset_builder.errors import PaperError
+from dataset_builder.files import MEGABYTE
 
 _Result = TypeVar("_Result")
 _POLL_SECONDS = 0.05

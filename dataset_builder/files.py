@@ -15,8 +15,8 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
-from dataset_builder.discover.names import is_archive, is_hidden, is_pdf, without_suffix
 from dataset_builder.errors import PaperError
+from dataset_builder.names import is_archive, is_hidden, is_pdf, without_suffix
 
 MEGABYTE = 2**20
 MAX_SOURCE_BYTES = 128 * MEGABYTE

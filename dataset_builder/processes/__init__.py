@@ -1,0 +1,1 @@
+"""Run work in other processes: many jobs at once, or one that may hang or crash."""
