@@ -11,6 +11,7 @@ Two trees that print alike write alike, so trees are compared in this normal for
 from __future__ import annotations
 
 import time
+import timeit
 from dataclasses import replace
 
 import pytest
@@ -160,8 +161,7 @@ def test_a_table_on_one_line_as_nougat_writes_it() -> None:
 @pytest.mark.parametrize("unit", [r"\(", r"\[ ", "**a ", "_a ", "` ``", "{", r"\hline a", "a\n", "\\begin{tabular}\n"])
 def test_parsing_takes_linear_time(start: str, unit: str) -> None:
     def seconds(repeats: int) -> float:
-        before = time.process_time()
-        parse(start + unit * repeats)
-        return time.process_time() - before
+        # timeit turns off the garbage collector, whose time depends on what other tests have loaded.
+        return timeit.timeit(lambda: parse(start + unit * repeats), timer=time.process_time, number=1)
 
     assert seconds(10_000) < 30 * seconds(1_000) + 0.1

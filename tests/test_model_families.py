@@ -14,10 +14,10 @@ from dataset_builder.errors import TorroneError
 from model.decoding import decode
 from model.families.checkpoint import find_checkpoint
 from model.families.image_text import DIALECT_KEY
-from model.families.interface import Dialect, Feed
 from model.families.loading import choose_dtype, load_model
 from model.families.presets import PRESETS, byte_tokenizer, new_nougat
 from model.inputs.files import Scan
+from model.interface import Dialect, Feed
 from model.pages import Page, convert_pages
 from model.results import Status
 from model.settings import Checks
@@ -97,6 +97,8 @@ def test_the_byte_tokenizer_spells_any_script():
 def test_pixels_equal_those_of_the_stock_processor():
     model = random_nougat()
     model.image_processor = stock = transformers.NougatImageProcessorPil()
+    # Pillow 13 refuses numpy's integers in a box.
+    stock.python_bounding_rect = lambda places, find=stock.python_bounding_rect: map(int, find(places))
     assert torch.equal(model.pixels(IMAGES), stock(IMAGES, return_tensors="pt").pixel_values)
 
 
@@ -200,9 +202,7 @@ def test_a_fine_tuned_model_names_its_dialect(image_text_folder, tmp_path):
 
 def test_the_default_model_reads_a_small_image():
     model = load_model()
-    # Three tiles, where a page gets 17.
-    model.processor.image_processor.size = {"longest_edge": 1024}
-    image = page_image("The flux of light falls with depth in every lake.", (1024, 512), 32)
+    image = page_image("The flux of light falls with depth in every lake.", (1024, 256), 32)
     [(_, prediction)] = convert_pages(model, [Page("lake", 1, Scan(image))], Checks(max_tokens=80))
     assert prediction.status is Status.OK
     assert "The flux of light falls with depth in every lake." in prediction.markdown

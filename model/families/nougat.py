@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
+from typing import cast
 
 import numpy as np
 from PIL.Image import Image
 from torch import Tensor
 from transformers import NougatImageProcessorPil, PreTrainedModel, PreTrainedTokenizerBase
 
-from model.families.interface import Dialect, Traits
+from model.interface import Dialect, Traits
 from model.steps.mbart import MBart, MBartBatch, mbart_shape
 
 _DPI = 96
 _USUAL_LENGTH = 1800
 """A page's patches and tokens."""
 _MOST_ELONGATED = 100
+_INK = 200
+"""What is darker, once a page's greys are stretched from 0 to 255, is no margin."""
 
 
 class NougatModel:
@@ -41,9 +44,7 @@ class NougatModel:
         return pixels.to(self.network.device, self.network.dtype)
 
     def _cropped(self, image: Image) -> np.ndarray:
-        pixels = np.asarray(image).transpose(2, 0, 1)
-        if self.image_processor.do_crop_margin:
-            pixels = self.image_processor.crop_margin(pixels)
+        pixels = np.asarray(_without_margin(image) if self.image_processor.do_crop_margin else image).transpose(2, 0, 1)
         # The processor would blow a page with one thin rule up to gigabytes, and then shrink it to no width at all.
         least = max(pixels.shape[1:]) // _MOST_ELONGATED
         return np.pad(pixels, [(0, 0), *((0, max(0, least - side)) for side in pixels.shape[1:])], constant_values=255)
@@ -71,3 +72,11 @@ class NougatModel:
         """In the standard transformers layout."""
         for part in (self.network, self.image_processor, self.tokenizer):
             part.save_pretrained(str(folder))
+
+
+def _without_margin(image: Image) -> Image:
+    """Nougat's crop. The processor's own lists every dark pixel, and hands Pillow 13 numbers that it refuses."""
+    grey = image.convert("L")
+    darkest, lightest = cast(tuple[int, int], grey.getextrema())
+    is_ink = (np.arange(256) - darkest) / max(lightest - darkest, 1) * 255 < _INK
+    return image.crop(grey.point(is_ink.astype(int).tolist()).getbbox())
