@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -13,7 +13,8 @@ from dataset_builder.dataset import Dataset
 from dataset_builder.discover.metadata import SuppliedMetadata
 from dataset_builder.discover.pairing import Inputs
 from dataset_builder.discover.paper import Paper
-from dataset_builder.errors import TorroneError
+from dataset_builder.errors import TorroneError, check_choice
+from dataset_builder.files import Paths, as_paths
 from dataset_builder.names import is_archive
 from dataset_builder.processes.isolation import DEFAULT_LIMITS, Limits
 from dataset_builder.readers import Read, Readers
@@ -24,9 +25,9 @@ from dataset_builder.store.identity import SplitRule
 from dataset_builder.store.index import update_indexes
 from dataset_builder.store.records import DatasetSettings, DocumentRecord, Status, Totals
 from dataset_builder.store.writer import Shard, Store, check_target, open_store
+from dataset_builder.terminal import OnProgress
 
-Progress = Callable[[int, int], None]
-"""Called with the number of papers that are done, and the number to build."""
+DPI_RANGE = (18, 600)
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class Summary:
 
 
 def build(
-    inputs: Iterable[str | PathLike[str]] | str | PathLike[str],
+    inputs: Paths,
     output: str | PathLike[str],
     *,
     pdfs: str | PathLike[str] | None = None,
@@ -65,7 +66,7 @@ def build(
     backend: Literal["local", "ray"] = "local",
     prune: bool = False,
     readers: Mapping[str, Read | type] | None = None,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Summary:
     """Build the papers under `inputs` into the dataset `output`. The options are those of `torrone build`.
 
@@ -74,8 +75,10 @@ def build(
     A paper that cannot be built is listed in the summary. TorroneError means that nothing was built, and OSError that
     the build was cut short; the same call goes on from there.
     """
-    paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else [Path(path) for path in inputs]
-    rule, limits = SplitRule.parse(split), Limits(timeout, memory)
+    paths, rule, limits = as_paths(inputs), SplitRule.parse(split), Limits(timeout, memory)
+    check_choice("backend", backend, ("local", "ray"))
+    if not DPI_RANGE[0] <= dpi <= DPI_RANGE[1]:
+        raise TorroneError(f"dpi {dpi}: expected {DPI_RANGE[0]} to {DPI_RANGE[1]}")
     part = Shard.parse(shard) if shard else None
     if part and prune:
         raise TorroneError("a shard cannot prune; run the build once more without --shard")
@@ -138,7 +141,7 @@ def _run(
     readers: Readers,
     workers: int | None,
     backend: str,
-    tell: Progress,
+    tell: OnProgress,
 ) -> None:
     # These bring in numpy, pdfium and lxml, which a build with nothing to do can spare.
     from joblib import wrap_non_picklable_objects

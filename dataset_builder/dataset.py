@@ -12,12 +12,12 @@ from functools import cached_property
 from itertools import accumulate
 from os import PathLike
 from pathlib import Path
-from typing import overload
+from typing import BinaryIO, overload
 
 import msgspec
 
-from dataset_builder.errors import TorroneError
-from dataset_builder.files import hash_file, read_archive, read_file
+from dataset_builder.errors import TorroneError, check_choice
+from dataset_builder.files import hash_file, read_archive, read_file, read_label
 from dataset_builder.results import PageBlock, PageResult, Scores
 from dataset_builder.scans import OCR_SUFFIXES
 from dataset_builder.store import layout
@@ -52,8 +52,8 @@ class Dataset(Sequence[Pair]):
         self, path: str | PathLike[str], split: str | None = None, *, pdfs: str | PathLike[str] | None = None
     ) -> None:
         path = Path(path)
-        if split not in (None, *SPLITS):
-            raise TorroneError(f"split '{split}': expected one of {', '.join(SPLITS)}")
+        if split is not None:
+            check_choice("split", split, SPLITS)
         self.root = (path.parent if path.is_file() else path).resolve()
         self.header: Header | None = layout.read_header(self.root)
         """None for Nougat's indexes."""
@@ -104,9 +104,7 @@ class Dataset(Sequence[Pair]):
         """Every page of a document, the rejected ones with their draft and mismatches. Images stay on disk."""
         folder = self.root / layout.document_folder(doc)
         return [
-            page
-            if page.reason
-            else replace(page, markdown=(folder / layout.label_name(page.page)).read_bytes().decode())
+            page if page.reason else replace(page, markdown=read_label(folder / layout.label_name(page.page)))
             for page in self._entry(doc).pages
         ]
 
@@ -177,21 +175,31 @@ class Dataset(Sequence[Pair]):
             row = msgspec.convert(fields, IndexRow)
             image = self.root / name
             return Pair(row.doc, row.page, index.stem, image, row.markdown, row.meta, row.scores, row.ocr_label)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise TorroneError(f"{index}, line {number}: not a row of an index ({error})") from error
 
 
 def _line_offsets(index: Path) -> array[int]:
-    seek_map = layout.seek_map(index)
-    if seek_map.is_file():
-        try:
-            return array("q", json.loads(seek_map.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise TorroneError(f"{seek_map}: not a JSON array of offsets; delete it to do without") from error
-    offsets, position = array("q"), 0
     with index.open("rb") as file:
+        if (offsets := _mapped_offsets(layout.seek_map(index))) and _is_last_line(file, offsets[-1]):
+            return offsets
+        file.seek(0)
+        offsets, position = array("q"), 0
         for line in file:
             if line.strip():
                 offsets.append(position)
             position += len(line)
     return offsets
+
+
+def _mapped_offsets(seek_map: Path) -> array[int]:
+    try:
+        return array("q", json.loads(seek_map.read_bytes()) if seek_map.is_file() else ())
+    except (ValueError, TypeError, OverflowError) as error:
+        raise TorroneError(f"{seek_map}: not a JSON array of offsets; delete it to do without") from error
+
+
+def _is_last_line(file: BinaryIO, offset: int) -> bool:
+    """If not, the index was edited after its seek map was written."""
+    file.seek(max(offset - 1, 0))
+    return (offset == 0 or file.read(1) == b"\n") and bool(file.readline().strip()) and not file.read(1)

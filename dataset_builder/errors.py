@@ -1,5 +1,7 @@
 """Errors whose message is written for the user."""
 
+from collections.abc import Collection
+
 
 class TorroneError(Exception):
     """Something the user can put right. The message names the file and the cause."""
@@ -16,3 +18,8 @@ class PaperError(TorroneError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise TorroneError(f"{name} '{value}': expected one of {', '.join(choices)}")

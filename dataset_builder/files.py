@@ -9,13 +9,14 @@ import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
+from os import PathLike
 from pathlib import Path, PurePosixPath
 
-from dataset_builder.errors import PaperError
+from dataset_builder.errors import PaperError, TorroneError
 from dataset_builder.names import is_archive, is_hidden, is_pdf, without_suffix
 
 MEGABYTE = 2**20
@@ -27,13 +28,30 @@ MAX_MEMBERS = 10_000
 MAX_MEMBER_DEPTH = 16
 _GZIP = b"\x1f\x8b"
 
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+"""One path, or several."""
+
 _Member = tuple[str, int, Callable[[], bytes] | None]
 """Its name, its unpacked size, and for a regular file a way to read it."""
+
+
+def as_paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
 
 
 def read_file(path: Path) -> bytes:
     with _checked(path):
         return path.read_bytes()
+
+
+def read_label(path: Path) -> str:
+    """An editor may have added a byte order mark, other line ends or a last one."""
+    try:
+        return path.read_text(encoding="utf-8-sig").strip("\n")
+    except UnicodeDecodeError as error:
+        raise TorroneError(f"{path}: not UTF-8 at byte {error.start}; save it as UTF-8") from error
+    except OSError as error:
+        raise TorroneError(f"{path}: {error.strerror}") from error
 
 
 def hash_file(path: Path) -> str:

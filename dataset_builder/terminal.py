@@ -9,6 +9,9 @@ from contextlib import contextmanager
 
 import click
 
+OnProgress = Callable[[int, int], None]
+"""Gets the number of things done, and their total."""
+
 
 def printable(line: str) -> str:
     """Messages quote file names and papers, whose control characters must not reach the terminal."""
@@ -24,8 +27,8 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of the number done and the total. A log gets a line for each tenth of a long run instead."""
+def progress_bar(unit: str) -> Iterator[OnProgress]:
+    """A log gets a line for each tenth of a long run instead."""
     if not sys.stderr.isatty():
 
         def log(done: int, total: int) -> None:

@@ -5,6 +5,7 @@ import pickle
 import shutil
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from building import documents, outcomes, paper, rows, save_papers, tar, write_files
@@ -17,6 +18,7 @@ from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
 from dataset_builder.results import Reason
 from dataset_builder.store.identity import SplitRule
+from dataset_builder.store.index import index_dataset
 from dataset_builder.store.layout import file_name
 from dataset_builder.store.records import SPLITS
 
@@ -175,3 +177,37 @@ def test_a_later_build_cannot_put_a_paper_into_a_second_split(tmp_path):
     }
     build(tmp_path / "second", tmp_path / "out", split="test", prune=True)
     assert outcomes(tmp_path / "out") == dict.fromkeys(["a", "new", "2301.00001v1"], "built")
+
+
+def test_a_label_that_was_corrected_in_an_editor_reaches_the_index_as_it_reads(built, tmp_path):
+    pair = Dataset(copy := shutil.copytree(built, tmp_path / "copy"))[0]
+    pair.image.with_suffix(".mmd").write_bytes("\ufeffCafé\r\n\r\nlake\r\n".encode())
+    index_dataset(str(copy))
+    assert Dataset(copy)[0].markdown == Dataset(copy).pages(pair.doc)[pair.page - 1].markdown == "Café\n\nlake"
+    pair.image.with_suffix(".mmd").write_bytes(b"Caf\xe9")
+    with pytest.raises(TorroneError, match=r"\.mmd: not UTF-8 at byte 3"):
+        index_dataset(copy)
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda lines: lines[1:], lambda lines: lines[:2], lambda lines: lines * 2, lambda lines: [b"\n", *lines]]
+)
+def test_an_index_that_was_edited_is_not_read_by_its_old_seek_map(built, tmp_path, edit):
+    index = shutil.copytree(built, tmp_path / "copy") / "train.jsonl"
+    index.write_bytes(b"".join(edit(index.read_bytes().splitlines(keepends=True))))
+    assert Dataset(index)[:] == list(iter(Dataset(index)))
+
+
+def test_a_dataset_of_format_1_opens_whole():
+    """These files are never written again. A later format must still read them."""
+    dataset = Dataset(Path(__file__).parent / "stored" / "dataset-1")
+    [pair] = dataset
+    assert (pair.doc, pair.page, pair.split, pair.ocr_label) == ("lakes", 1, "test", False)
+    assert pair.markdown.startswith("# Light in Northern Lakes\n\nThe flux")
+    assert [block.kind for block in pair.blocks] == ["title", "paragraph"]
+    assert pair.markdown[slice(*pair.blocks[0].span)] == "# Light in Northern Lakes"
+    assert pair.scores.label_on_page == 1
+    with Image.open(pair.image) as image:
+        assert image.size == dataset.pages("lakes")[0].size == (306, 396)
+    assert [page.reason for page in dataset.pages("lakes")] == [None, Reason.BLANK]
+    assert {each.doc: each.licence or each.reason for each in dataset.documents()} == {"lakes": "CC0", "lone": "no_pdf"}

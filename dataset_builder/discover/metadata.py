@@ -76,6 +76,8 @@ def _json_rows(file: TextIO, path: Path) -> Iterator[tuple[int, Iterable[tuple[s
                 row = json.loads(text, parse_float=str)
             except json.JSONDecodeError as error:
                 raise TorroneError(f"{path}, line {line}: not a line of JSON ({error.msg})") from error
+            except (RecursionError, ValueError) as error:
+                raise TorroneError(f"{path}, line {line}: it nests too deeply, or a number is too long") from error
             if not isinstance(row, dict):
                 raise TorroneError(f"{path}, line {line}: expected one JSON object on each line")
             yield line, row.items()

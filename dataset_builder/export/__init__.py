@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 from dataset_builder.dataset import Dataset
-from dataset_builder.errors import TorroneError
-from dataset_builder.export.selection import Filters, Selection
+from dataset_builder.errors import TorroneError, check_choice
+from dataset_builder.export.selection import Filters, Selection, licence_name
+from dataset_builder.terminal import OnProgress
 
 __all__ = ["FORMATS", "Filters", "export"]
 
@@ -20,18 +20,18 @@ FORMATS = ("parquet", "webdataset", "chat", "nougat", "coco", "benchmark")
 
 
 def export(
-    dataset: Dataset,
+    dataset: Dataset | str | PathLike[str],
     format: str,
     output: str | PathLike[str],
     filters: Filters | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
 ) -> int:
     """Write the pairs that pass the filters into a new or empty folder, and return their number.
 
     The files appear only when all are complete. `progress` gets the number of pairs read, and their total.
     """
-    if format not in FORMATS:
-        raise TorroneError(f"format '{format}': expected one of {', '.join(FORMATS)}")
+    check_choice("format", format, FORMATS)
+    dataset = dataset if isinstance(dataset, Dataset) else Dataset(dataset)
     try:
         write = import_module(f"{__name__}.{format}").write
     except ModuleNotFoundError as error:
@@ -45,7 +45,10 @@ def export(
     try:
         write(selection, staged)
         if not selection.count:
-            raise TorroneError(f"{dataset.root}: none of its {len(dataset):,} pairs passes the filters")
+            built = [document for document in dataset.documents() if document.kept]
+            licences = ", ".join(sorted({licence_name(document.licence)[:40] for document in built})[:10])
+            hint = f"; its licences are {licences}" if filters and filters.licences and licences else ""
+            raise TorroneError(f"{dataset.root}: none of its {len(dataset):,} pairs passes the filters{hint}")
         for child in sorted(staged.iterdir()):
             child.rename(target / child.name)
     finally:

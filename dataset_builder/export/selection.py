@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -11,6 +11,7 @@ import msgspec
 
 from dataset_builder.dataset import Dataset, Pair
 from dataset_builder.store.records import DocumentRecord, Status
+from dataset_builder.terminal import OnProgress
 
 NO_LICENCE = "unknown"
 
@@ -27,6 +28,11 @@ class Filters:
     min_score: float = 0.0
     """For both `label_on_page` and `page_in_label`."""
     max_from_pdf: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name in ("splits", "licences", "source_kinds"):
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, (value,))
 
     def take_document(self, document: DocumentRecord) -> bool:
         licence = licence_name(document.licence).casefold()
@@ -66,7 +72,7 @@ class Item:
 
 
 class Selection:
-    def __init__(self, dataset: Dataset, filters: Filters, progress: Callable[[int, int], None] | None) -> None:
+    def __init__(self, dataset: Dataset, filters: Filters, progress: OnProgress | None) -> None:
         self.dataset = dataset
         self._filters = filters
         self._progress = progress

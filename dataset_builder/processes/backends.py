@@ -53,6 +53,8 @@ def run_jobs(
     function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int | None, backend: str
 ) -> Iterator[Iterator[_Result]]:
     """The results as they come in. Leaving the context stops the workers."""
+    if workers is not None and workers < 1:
+        raise TorroneError(f"workers {workers}: expected at least 1, or None for all cores")
     with {"local": _local, "ray": _ray}[backend](workers, len(jobs)) as futures:
         parallel = Parallel(
             n_jobs=-1, backend=futures, return_as="generator_unordered", batch_size=1, pre_dispatch=futures.in_flight

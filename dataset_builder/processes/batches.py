@@ -7,9 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from dataset_builder.processes.backends import run_jobs
-
-Progress = Callable[[int, int], None]
-"""Gets the number of jobs done, and their total."""
+from dataset_builder.terminal import OnProgress
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -19,7 +17,7 @@ def spread(
     function: Callable[[_Job], _Result],
     jobs: Sequence[_Job],
     workers: int | None,
-    progress: Progress | None,
+    progress: OnProgress | None,
     batch_size: int = 1,
 ) -> list[_Result]:
     """The results, in the order of the jobs. One worker is this process, and None is one for each core."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -23,6 +23,7 @@ from dataset_builder.report.site import INDEX, Catalogue, Overview, Site, open_s
 from dataset_builder.results import ADVICE, PageResult, Reason
 from dataset_builder.scans.sheets import read_sheets
 from dataset_builder.store.records import DocumentRecord, Status
+from dataset_builder.terminal import OnProgress
 
 _MOST_WARNINGS_SHOWN = 3
 
@@ -59,7 +60,7 @@ def write_report(
     *,
     pdfs: str | PathLike[str] | None = None,
     workers: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
 ) -> Report:
     """Write the report into a new or empty folder, or over an earlier report. The default is `report` in the dataset.
 

@@ -16,7 +16,7 @@ from dataset_builder.names import is_tex
 from dataset_builder.store.records import InputFile, Recipe
 
 _PAGE_MAKERS = (
-    *(f"{module}.py" for module in ("document", "folding", "images", "pipeline", "results")),
+    *(f"{module}.py" for module in ("document", "folding", "images", "pipeline", "results", "writing_systems")),
     *(f"{package}/**/*" for package in ("align", "latex", "markup", "ocr", "pdf", "readers", "scans")),
 )
 

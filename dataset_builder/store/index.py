@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 from dataset_builder.errors import TorroneError
+from dataset_builder.files import read_label
 from dataset_builder.store import layout
 from dataset_builder.store.identity import Duplicates
 from dataset_builder.store.records import (
@@ -26,11 +28,11 @@ from dataset_builder.store.seekable import seekable_index
 from dataset_builder.store.writer import Store, open_store
 
 
-def index_dataset(dataset: Path) -> Totals:
+def index_dataset(dataset: str | PathLike[str]) -> Totals:
     """Write the indexes of a dataset that was built in shards, or whose build was cut short."""
-    if layout.read_header(dataset) is None:
+    if layout.read_header(Path(dataset)) is None:
         raise TorroneError(f"{dataset}: not a dataset")
-    with open_store(dataset) as store:
+    with open_store(Path(dataset)) as store:
         return _write_indexes(store)
 
 
@@ -90,7 +92,7 @@ def _write_pages(entry: Entry, folder: Path, pages: BinaryIO, add_pair: Callable
         row = {"doc": doc, "page": page.page, "status": status, "reason": page.reason, "scores": page.scores}
         pages.write(encode({**row, "ocr_label": ocr_label}))
         if page.reason is None:
-            label = (folder / layout.label_name(page.page)).read_bytes().decode()
+            label = read_label(folder / layout.label_name(page.page))
             image = f"{relative}/{layout.image_name(page.page)}"
             add_pair(IndexRow(image, label, page.blocks, doc, page.page, page.scores, ocr_label))
 
