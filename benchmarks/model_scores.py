@@ -20,7 +20,7 @@ from dataset_builder.store.layout import digest, file_name
 from evaluation.evaluate import Evaluation, evaluate
 from evaluation.formats import FORMATS
 from evaluation.inputs import Item, Texts
-from evaluation.measures import PROTOCOLS, Settings
+from evaluation.measures import BASELINE_MAX_FROM_PDF, PROTOCOLS, Settings
 from model.decoding import decode
 from model.families.loading import load_model
 from model.inputs.files import read_page
@@ -29,13 +29,10 @@ from model.pages import Page, assess
 from model.results import Prediction, Transcript
 from model.settings import DEFAULT_MODEL, Checks
 
-MOST_FROM_PDF = 0.5
-"""A label that was mostly copied from the text layer would flatter the baseline."""
-
 
 def draw(dataset: Dataset, count: int, seed: int) -> list[Pair]:
     """By a hash of each page's name, so that a dataset with a few pages more or less gives nearly the same draw."""
-    fair = (pair for pair in dataset if pair.scores and pair.scores.from_pdf <= MOST_FROM_PDF)
+    fair = (pair for pair in dataset if pair.scores and pair.scores.from_pdf <= BASELINE_MAX_FROM_PDF)
     return sorted(fair, key=lambda pair: digest(f"{seed}/{pair.doc}/{pair.page}"))[:count]
 
 

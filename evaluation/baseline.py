@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,13 +16,17 @@ from pdfminer.pdfpage import PDFPage
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
-from dataset_builder.processes.batches import Progress, spread
+from dataset_builder.processes.batches import spread
+from dataset_builder.terminal import OnProgress
 from evaluation.inputs import Item, Texts
 
 BASELINE = "PDF text layer"
 
+# It remarks on every odd font and colour.
+logging.getLogger("pdfminer").setLevel(logging.ERROR)
 
-def text_layer(references: Texts, workers: int | None = 1, progress: Progress | None = None) -> Texts:
+
+def text_layer(references: Texts, workers: int | None = 1, progress: OnProgress | None = None) -> Texts:
     """A prediction for each reference. A document that pdfminer.six cannot read lacks the pages from there on."""
     dataset = references.dataset
     if dataset is None or dataset.header is None:

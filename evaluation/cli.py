@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 from pathlib import Path
 
 import click
 
 from dataset_builder.store.records import SPLITS
 from dataset_builder.terminal import progress_bar, say
-from evaluation.measures import PROTOCOLS, Protocol, Settings
-
-_BASELINE_MAX_FROM_PDF = 0.5
+from evaluation.measures import BASELINE_MAX_FROM_PDF, PROTOCOLS, Protocol, Settings
 
 
 @click.command("evaluate", context_settings={"show_default": True})
@@ -28,7 +25,7 @@ _BASELINE_MAX_FROM_PDF = 0.5
     "--max-from-pdf",
     metavar="SHARE",
     type=click.FloatRange(0, 1),
-    help=f"Most text that a reference took from the PDF.  [default: 1, or {_BASELINE_MAX_FROM_PDF} with --baseline]",
+    help=f"Most text that a reference took from the PDF.  [default: 1, or {BASELINE_MAX_FROM_PDF} with --baseline]",
 )
 @click.option("--wordnet", is_flag=True, help="METEOR also matches synonyms. Needs NLTK's WordNet data.")
 @click.option("--resamples", metavar="N", type=click.IntRange(1), default=1000, help="For intervals and tests.")
@@ -54,8 +51,9 @@ def command(
 ) -> None:
     """Score PREDICTIONS against REFERENCES by text, maths and tables. Later systems are tested against the first.
 
-    Each is a dataset, JSON Lines with doc, page and markdown, or a folder of .mmd, .md or .txt files named DOC-PAGE or
-    DOC. A file of Nougat's results stands alone, and so may a dataset with --baseline.
+    Each is a dataset, a folder that `torrone convert` wrote, JSON Lines with doc, page and markdown, or a folder of
+    .mmd, .md or .txt files named DOC-PAGE or DOC. A file of Nougat's results stands alone, and so may a dataset with
+    --baseline.
     """
     from dataset_builder.report.site import check_output
     from evaluation.evaluate import evaluate
@@ -63,10 +61,6 @@ def command(
 
     if report:
         check_output(report)
-    if max_from_pdf is None:
-        max_from_pdf = _BASELINE_MAX_FROM_PDF if baseline else 1.0
-    # pdfminer.six remarks on every odd font and colour.
-    logging.getLogger("pdfminer").setLevel(logging.ERROR)
     settings = Settings(protocol=protocol, wordnet=wordnet, max_from_pdf=max_from_pdf, resamples=resamples, seed=seed)
     predictions, references = (inputs[:-1], inputs[-1]) if baseline or len(inputs) > 1 else (inputs, None)
     with progress_bar("scored") as progress:

@@ -9,10 +9,11 @@ from os import PathLike
 from pathlib import Path
 
 from dataset_builder.errors import TorroneError
-from dataset_builder.processes.batches import Progress, spread
+from dataset_builder.processes.batches import spread
+from dataset_builder.terminal import OnProgress
 from evaluation.inputs import Item, Texts, listed, read_nougat_results, read_texts
 from evaluation.matching import LOOPING, match
-from evaluation.measures import Measure, Settings
+from evaluation.measures import BASELINE_MAX_FROM_PDF, Measure, Settings
 from evaluation.metrics import synonyms
 from evaluation.scoring import score_page
 from evaluation.significance import Difference, Estimate, Tally, compare, estimate
@@ -77,13 +78,13 @@ def evaluate(
     split: str | None = None,
     baseline: bool = False,
     pdfs: str | PathLike[str] | None = None,
-    workers: int | None = 1,
-    progress: Progress | None = None,
+    workers: int | None = None,
+    progress: OnProgress | None = None,
 ) -> Evaluation:
     """Score one system or several. Without references, `predictions` is a file of Nougat's results.
 
     `split` chooses among a dataset's references. `baseline` adds the text layer of the dataset's PDFs as a last system,
-    and `pdfs` is where they lie if they have moved. `workers=None` uses every core.
+    and `pdfs` is where they lie if they have moved. By default every core is used.
     """
     settings = settings or Settings()
     synonyms(settings.wordnet)
@@ -95,7 +96,9 @@ def evaluate(
         systems.append(text_layer(wanted, workers, progress))
     if len(names := [system.name for system in systems]) > len(set(names)) or not names:
         raise TorroneError(f"expected one or more systems, each named once, and got: {listed(names) or 'none'}")
-    matched = match(systems, wanted, settings.max_from_pdf)
+    if (max_from_pdf := settings.max_from_pdf) is None:
+        max_from_pdf = BASELINE_MAX_FROM_PDF if baseline else 1.0
+    matched = match(systems, wanted, max_from_pdf)
     docs = [item.doc for item in matched.references]
     results: list[SystemResult] = []
     tallies = []
@@ -106,7 +109,8 @@ def evaluate(
         pages = [ScoredPage(*pair, each) for pair, each in zip(pairs, scores, strict=True)]
         against_first = compare(tally, tallies[0], settings) if results else {}
         results.append(SystemResult(name, estimate(tally, settings), against_first, pages, unmatched))
-    return Evaluation(results, settings.signature(matched.unit), matched.unit, len(set(docs)), matched.left_out)
+    signature = settings.signature(matched.unit, max_from_pdf)
+    return Evaluation(results, signature, matched.unit, len(set(docs)), matched.left_out)
 
 
 def _read_sides(

@@ -19,6 +19,8 @@ from dataset_builder.errors import TorroneError
 from dataset_builder.store import layout
 from dataset_builder.store.records import SPLITS
 
+PREDICTIONS = "predictions.jsonl"
+"""What `convert` writes beside its documents. Unlike those, it has each page with its status."""
 SUFFIXES = (".mmd", ".md", ".txt")
 _PAGE_NAME = re.compile(r"(.+)-([1-9]\d{0,3})")
 _MOST_NAMED = 10
@@ -69,6 +71,8 @@ def read_texts(path: Path, *, split: str | None = None, pdfs: Path | None = None
     if not path.exists():
         raise TorroneError(f"{path}: no such file or folder")
     dataset = None
+    if (path / PREDICTIONS).is_file() and not _is_dataset(path):
+        path /= PREDICTIONS
     if _is_dataset(path):
         dataset = Dataset(path, split, pdfs=pdfs)
         found: Iterable[tuple[str, Item]] = _pairs(dataset)

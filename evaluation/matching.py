@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from dataset_builder.errors import TorroneError
 from dataset_builder.results import Reason
@@ -31,6 +32,7 @@ def match(systems: Sequence[Texts], references: Texts, max_from_pdf: float = 1.0
     """If any side has whole documents where another has pages, all pages are joined into documents."""
     if max_from_pdf < 1 and references.dataset is None:
         raise TorroneError(f"{references.name}: only a dataset records how much of its text came from the PDF")
+    systems = [_with_excerpts_as_pages(system, references) for system in systems]
     joined = any(
         _holds_documents(one, other) for each in systems for one, other in ((each, references), (references, each))
     )
@@ -64,6 +66,19 @@ def match(systems: Sequence[Texts], references: Texts, max_from_pdf: float = 1.0
         [sorted(items.keys() - known) for items in by_name],
         left_out,
     )
+
+
+def _with_excerpts_as_pages(system: Texts, references: Texts) -> Texts:
+    """The only page of `paper-3.pdf`, as a benchmark is exported, is page 3 of `paper`."""
+    pages = {item.name: item for item in references.items if item.page is not None}
+    lengths, own = Counter(item.doc for item in system.items), {item.name for item in system.items}
+
+    def placed(item: Item) -> Item:
+        page = pages.get(Item(unquote(item.doc), None, "").name)
+        is_excerpt = page and item.page == lengths[item.doc] == 1 and item.name not in pages and page.name not in own
+        return replace(item, doc=page.doc, page=page.page) if page and is_excerpt else item
+
+    return replace(system, items=list(map(placed, system.items)))
 
 
 def _holds_documents(texts: Texts, other: Texts) -> bool:

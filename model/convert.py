@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +11,13 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
-from dataset_builder.errors import PaperError, TorroneError
-from dataset_builder.files import hash_file
+from dataset_builder.errors import PaperError, TorroneError, check_choice
+from dataset_builder.files import Paths, as_paths, hash_file
 from dataset_builder.store.layout import digest
+from dataset_builder.terminal import OnProgress
+from evaluation.inputs import PREDICTIONS
 from model import outputs
 from model.families.checkpoint import checkpoint_identity, find_checkpoint
 from model.inputs.ranges import PageRanges
@@ -41,7 +44,7 @@ class Summary:
 
 
 def convert(
-    inputs: _Path | Sequence[_Path],
+    inputs: Paths,
     output: _Path | None = None,
     *,
     model: _Path = DEFAULT_MODEL,
@@ -55,7 +58,7 @@ def convert(
     recompute: bool = False,
     on_document: Callable[[Iterator[Prediction]], None] | None = None,
     on_failure: Callable[[str], None] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
 ) -> Summary:
     """Convert files, folders and datasets into the folder `output`. Without one, nothing is kept.
 
@@ -63,8 +66,8 @@ def convert(
     summary as it arises, and `progress` the number of pages done and their total.
     """
     folder = Path(output) if output else None
-    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
-    sources, ranges = Sources(paths, split, folder and folder / outputs.FIGURES), PageRanges(pages)
+    check_choice("format", format, get_args(Format))
+    sources, ranges = Sources(as_paths(inputs), split, folder and folder / outputs.FIGURES), PageRanges(pages)
     if folder and folder.exists() and not folder.is_dir():
         raise TorroneError(f"{folder}: not a folder")
     engine = _Engine(model, device, precision, checks or Checks(), batch_size)
@@ -75,7 +78,7 @@ def convert(
         reader = stack.enter_context(PageReader())
         if folder:
             # Also after an interruption, so that the pages so far can be read and scored.
-            stack.callback(outputs.write_whole, folder / outputs.PREDICTIONS, outputs.as_text(record, "jsonl"))
+            stack.callback(outputs.write_whole, folder / PREDICTIONS, outputs.as_text(record, "jsonl"))
         run = _Run(engine, reader, record, folder, format, recompute, on_document, on_failure, progress)
         return run.convert(sources, ranges)
 
@@ -113,7 +116,7 @@ class _Run:
     recompute: bool
     on_document: Callable[[Iterator[Prediction]], None] | None
     on_failure: Callable[[str], None] | None
-    progress: Callable[[int, int], None] | None
+    progress: OnProgress | None
     summary: Summary = field(default_factory=Summary)
     _open_jobs: deque[_Job] = field(default_factory=deque)
     _total: int = 0

@@ -15,7 +15,6 @@ from model.markdown import to_markdown
 from model.results import Prediction
 from model.settings import Format
 
-PREDICTIONS = "predictions.jsonl"
 FIGURES = "figures"
 PROGRESS = ".progress.sqlite"
 SUFFIXES: dict[Format, str] = {"mmd": ".mmd", "markdown": ".md"}

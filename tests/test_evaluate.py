@@ -99,6 +99,17 @@ def test_a_document_whose_name_ends_in_a_number(tmp_path):
     assert (evaluation.unit, evaluation.systems[0].scores[DISTANCE].mean) == ("document", 0)
 
 
+def test_a_converted_folder_is_read_by_its_rows_also_if_each_page_was_a_file(dataset, rows, tmp_path):
+    rows[0]["status"] = "looping"
+    excerpts = [row | {"doc": f"{row['doc']}-{row['page']}", "page": 1} for row in rows]
+    for name, written in (("papers", rows), ("excerpts", excerpts)):
+        jsonl(write_files(tmp_path / name, {"long.mmd": b"whole"}) / "predictions.jsonl", written)
+    evaluation = evaluate([tmp_path / "papers", tmp_path / "excerpts"], dataset)
+    assert (evaluation.unit, evaluation.documents, list(evaluation.warnings())) == ("page", 3, [])
+    for system in evaluation.systems:
+        assert (system.scores[DISTANCE].mean, system.scores["failures", "looping"].mean) == (0, 1 / 28)
+
+
 def test_nougats_results_stand_alone(tmp_path):
     path = tmp_path / "results.json"
     path.write_text(json.dumps({"predictions": ["abcd", ""], "ground_truths": ["abcx", "lost"], "bleu_accuracy": 0}))
@@ -113,6 +124,7 @@ def test_the_baseline_leaves_out_labels_from_the_text_layer(copy):
     assert fields["counts"]["all"]["f1"] == 27
     assert 0.99 < fields["all"]["f1"] < 1
     assert "whole-1" in result.stderr
+    assert evaluate([], copy, baseline=True).signature == fields["signature"]
 
 
 def test_the_baseline_finds_moved_pdfs(copy):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import torch
 import transformers
 from transformers import PreTrainedConfig, PreTrainedModel
 
-from dataset_builder.errors import TorroneError
+from dataset_builder.errors import TorroneError, check_choice
 from model.families.checkpoint import find_checkpoint
 from model.families.image_text import ImageTextModel
 from model.families.nougat import NougatModel
@@ -26,9 +26,9 @@ def load_model(
 ) -> PageModel:
     """`name` is a folder in the standard transformers layout, or a name on the Hugging Face hub."""
     place = choose_device(device)
-    folder = find_checkpoint(name)
+    dtype, folder = choose_dtype(precision, place), find_checkpoint(name)
     try:
-        return _load(folder, place, choose_dtype(precision, place), precision == "auto" and int8_pays(place))
+        return _load(folder, place, dtype, precision == "auto" and int8_pays(place))
     # transformers, tokenizers and safetensors raise errors of every kind for files that they cannot use.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
@@ -47,6 +47,7 @@ def choose_device(name: str) -> torch.device:
 
 def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     """Never float16 unasked: these models were trained in bfloat16, whose range it lacks."""
+    check_choice("precision", precision, get_args(Precision))
     if precision == "auto":
         native = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
         return torch.bfloat16 if native else torch.float32

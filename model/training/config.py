@@ -94,6 +94,8 @@ MAY_CHANGE = {"epochs", "max_steps", "device", "gradient_checkpointing", "worker
 """The keys that may differ when a run goes on."""
 MAY_MOVE = {"model", "tokenizer"}
 """Paths whose content is compared instead."""
+NEW_TOKENS, ADDED_TOKENS = 50_000, 2_000
+"""The most that a new tokenizer has, and that an extension adds, by default."""
 IMAGE_TEXT_ONLY = ("lora_rank", "lora_alpha", "longest_edge", "cache_encoder")
 
 _SHORT_RUN = {"schedule": "cosine", "adam_beta2": 0.98}

@@ -16,13 +16,11 @@ from PIL.Image import Image
 
 from dataset_builder.dataset import Dataset
 from dataset_builder.errors import TorroneError
-from dataset_builder.files import hash_file
+from dataset_builder.files import read_label
 from dataset_builder.images import is_image
 from dataset_builder.store import layout
 from dataset_builder.store.records import SPLITS
 from model.inputs.files import count_pages, read_page
-
-Paths = Sequence[str | PathLike[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +61,7 @@ def training_source(path: str | PathLike[str]) -> Source:
     raise TorroneError(f"{path}: no pages to train on; expected {expected}")
 
 
-def validation_sources(datasets: Paths, named: Paths) -> list[Source]:
+def validation_sources(datasets: Sequence[Path], named: Sequence[Path]) -> list[Source]:
     """Those that are named, or else the validation splits of the datasets."""
     sources = []
     for path in named or datasets:
@@ -112,7 +110,8 @@ class _Index:
         return Sample(pair.image, pair.markdown)
 
     def fingerprint(self) -> str:
-        return hash_file(Path(self.name))
+        with Path(self.name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class _Folder:
@@ -143,12 +142,7 @@ class _Folder:
         if len(images) != 1 or len(labels) != 1:
             problem = "no image" if not images else "no .mmd file" if not labels else "several images or labels"
             raise TorroneError(f"{group[0]}: {problem} of the same name")
-        try:
-            return Sample(images[0], labels[0].read_text(encoding="utf-8-sig").strip("\n"))
-        except UnicodeDecodeError as error:
-            raise TorroneError(f"{labels[0]}: not UTF-8 at byte {error.start}; save it as UTF-8") from error
-        except OSError as error:
-            raise TorroneError(f"{labels[0]}: {error.strerror}") from error
+        return Sample(images[0], read_label(labels[0]))
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -39,7 +40,8 @@ def survey(source: Source, encode: Encoder, limit: int) -> Survey:
     state = PartialState()
     first, end = (len(source) * rank // state.num_processes for rank in (state.process_index, state.process_index + 1))
     found: list[int | LeftOut] = []
-    with ThreadPoolExecutor() as pool, progress_bar("pages checked") as progress:
+    # Reading an image swaps the filters of warnings, and threads would put them back in any order.
+    with warnings.catch_warnings(), ThreadPoolExecutor() as pool, progress_bar("pages checked") as progress:
         for start in range(first, end, _CHUNK):
             for result in pool.map(partial(_measure, source, encode, limit), range(start, min(end, start + _CHUNK))):
                 found.append(result)

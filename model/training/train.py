@@ -16,6 +16,7 @@ import torch
 from transformers import PreTrainedTokenizerBase, TrainerState, TrainingArguments
 
 from dataset_builder.errors import TorroneError
+from dataset_builder.files import Paths, as_paths
 from dataset_builder.store.layout import digest
 from dataset_builder.terminal import counted
 from model.families.checkpoint import checkpoint_identity, find_checkpoint
@@ -25,7 +26,7 @@ from model.training.config import Config
 from model.training.learners import Learner
 from model.training.plan import Plan
 from model.training.run import Run, staged
-from model.training.sources import Paths, Source, training_source, validation_sources
+from model.training.sources import Source, training_source, validation_sources
 from model.training.start import choose_start, make_learner
 from model.training.survey import Survey, survey
 from model.training.tokenizer import Encoder, labels_of, load_tokenizer, new_tokenizer
@@ -57,8 +58,8 @@ def train(
 
     Without `validation`, the datasets' own validation splits are used. `report` gets lines for the user.
     """
-    sources = [training_source(path) for path in datasets]
-    held_out = validation_sources(datasets, validation)
+    paths = as_paths(datasets)
+    sources, held_out = list(map(training_source, paths)), validation_sources(paths, as_paths(validation))
     config, model = choose_start(settings or {})
     if config.weights and len(config.weights) != len(sources):
         raise TorroneError(f"{counted(len(config.weights), 'weight')} for {counted(len(sources), 'dataset')}")
