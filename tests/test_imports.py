@@ -1,8 +1,11 @@
 """Imports run one way, from `model` to `evaluation` to `dataset_builder`, and only `model` needs torch."""
 
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,12 +14,34 @@ ROOT = Path(__file__).parents[1]
 FORBIDDEN = {"dataset_builder": {"evaluation", "model", "torch"}, "evaluation": {"model", "torch"}}
 
 
-def imported_packages(path):
+def imported_names(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module.partition(".")[0]
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+
+
+def imported_packages(path):
+    return (name[0] for name in imported_names(path))
+
+
+@pytest.mark.parametrize("package", ["dataset_builder", "evaluation", "model"])
+def test_no_parts_of_a_package_import_one_another_in_a_circle(package):
+    graph = TopologicalSorter()
+    for path in (ROOT / package).rglob("*.py"):
+        part = path.relative_to(ROOT).with_suffix("").parts[1]
+        graph.add(part, *({name[1] for name in imported_names(path) if name[0] == package} - {part}))
+    assert "cli" in list(graph.static_order())
+
+
+def test_every_documented_name_exists():
+    table = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", (ROOT / "docs/python.md").read_text(), re.MULTILINE)
+    names = [(module, name) for module, cell in table for name in re.findall(r"`(\w+)", cell)]
+    pages = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
+    imports = re.findall(r"^from ((?:dataset_builder|evaluation|model)\S*) import (.*)", pages, re.MULTILINE)
+    assert {(module, name) for module, line in imports for name in line.split(", ")} - set(names) == set()
+    assert [each for each in names if not hasattr(import_module(each[0]), each[1])] == []
 
 
 @pytest.mark.parametrize("package", FORBIDDEN)
