@@ -358,6 +358,10 @@ def test_encodings_and_line_ends_do_not_matter(charset: str, codec: str, newline
     assert write(read_latexml(html.encode(codec), "a.html").blocks) == "Größe –\n\n```\na\n  b\n```"
 
 
+def test_a_page_that_declares_no_encoding_is_utf8() -> None:
+    assert write(read_latexml(expand(f"<article .document>{p('Größe –')}</article>").encode(), "a").blocks) == "Größe –"
+
+
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
@@ -366,7 +370,7 @@ def test_encodings_and_line_ends_do_not_matter(charset: str, codec: str, newline
         (b"<html><body><p>ltx_document</p></body></html>", "not_latexml"),
         (b"%PDF-1.5\x00\xff", "not_latexml"),
         (page(p("é")).encode("latin-1"), "unreadable_source"),
-        (expand("<article .document>é</article>").encode(), "unreadable_source"),
+        (expand("<article .document>é</article>").encode("latin-1"), "unreadable_source"),
         (page("<span>" * (MAX_DEPTH + 1)).encode(), "too_deep"),
         (page("<svg>" + "<g>" * 3000).encode(), "too_deep"),
     ],

@@ -7,6 +7,7 @@ from lxml.etree import _Element as Element
 
 from dataset_builder.errors import PaperError
 from dataset_builder.readers.latexml.elements import find_class
+from dataset_builder.readers.loose.text import decoded
 
 MAX_DEPTH = 80
 """Elements inside one another, not counting drawings. The reader recurses, by up to six calls a level."""
@@ -36,7 +37,7 @@ def find_article(data: bytes, name: str) -> Element:
         raise PaperError("unreadable_source", f"{name} is not in the encoding that it declares. Save it as UTF-8.")
     assumed_latin = root.getroottree().docinfo.encoding == "ISO-8859-1" and not root.xpath(_DECLARES_ENCODING)
     if assumed_latin and not data.isascii():
-        raise PaperError("unreadable_source", f'{name} declares no encoding. Start it with <meta charset="utf-8">.')
+        return find_article(decoded(data, name).encode("utf-8-sig"), name)
     for unread in list(article.iter("svg", "annotation-xml")):
         unread.clear(keep_tail=True)
     if article.xpath(_TOO_DEEP):
