@@ -3,8 +3,10 @@
 import csv
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
+import venv
 
 from building import EXAMPLE, documents, outcomes, paper, rows, save_papers, tar, torrone, write_files
 from latex_projects import needs, tex_of
@@ -13,12 +15,12 @@ from models import save_nougat_that_writes
 from dataset_builder.dataset import Dataset
 
 CC_BY = "https://creativecommons.org/licenses/by/4.0/"
+PATH = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
 
 
-def journey(name, *arguments, **variables):
-    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"} | variables
-    command = [EXAMPLE.parent / "journeys" / f"{name}.sh", *map(str, arguments)]
+def journey(name, *arguments, examples=EXAMPLE.parent, **variables):
+    environment = os.environ | {"PATH": PATH, "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"} | variables
+    command = [examples / "journeys" / f"{name}.sh", *map(str, arguments)]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert result.returncode == 0 and "Traceback" not in result.stderr, result.stderr
     return result
@@ -58,8 +60,12 @@ def test_a_trainer(tmp_path):
         text = f"<article><title>{source.title}</title><para>{source.pages[0][0]}</para></article>"
         write_files(tmp_path / "papers", {f"{number}.dbk": text.encode(), f"{number}.pdf": source.pdf()})
     (config := tmp_path / "run.toml").write_text('preset = "tiny"\nbatch_size = 2\n')
-    site = {"PIP_TARGET": str(tmp_path / "site"), "PYTHONPATH": str(tmp_path / "site")}
-    result = journey("trainer", tmp_path / "papers", tmp_path, 2, "--config", config, **site)
+    # The reader is built in a copy, and installed outside the tests' own environment.
+    examples = shutil.copytree(EXAMPLE.parent, tmp_path / "examples")
+    venv.create(tmp_path / "venv", with_pip=True)
+    [site] = tmp_path.glob("venv/lib/*/site-packages")
+    variables = {"PATH": f"{tmp_path / 'venv/bin'}{os.pathsep}{PATH}", "PYTHONPATH": str(site)}
+    result = journey("trainer", tmp_path / "papers", tmp_path, 2, "--config", config, examples=examples, **variables)
     assert {row["source_kind"] for row in documents(tmp_path / "dataset").values()} == {"dbk"}
     assert "Going on from step 2" in result.stderr and "4 steps. The model is in" in result.stderr
     tested = sorted(pair.doc for pair in Dataset(tmp_path / "dataset", "test"))

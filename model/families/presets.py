@@ -115,7 +115,7 @@ def new_nougat(preset: Preset, tokenizer: PreTrainedTokenizerBase | None = None)
     if preset.head_start:
         _give_head_start(network)
         # White becomes zero, so that the first layer sees the ink and not the paper.
-        image_processor.image_mean = (1.0, 1.0, 1.0)
+        image_processor.image_mean = [1.0, 1.0, 1.0]
     return NougatModel(network, image_processor, tokenizer)
 
 

@@ -45,7 +45,7 @@ class Int8Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
     def _rotated(self, rows: Tensor) -> Tensor:
-        return (rows.reshape(-1, len(self._rotation)) @ self._rotation).view(-1, rows.shape[-1])
+        return torch.matmul(rows.reshape(-1, len(self._rotation)), self._rotation).view(-1, rows.shape[-1])
 
     def _product(self, rows: Tensor, step: Tensor, scale: float, bias: Tensor | None, then: str, form: str) -> Tensor:
         # The cast rounds down.
