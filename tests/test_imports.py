@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
@@ -14,8 +15,9 @@ ROOT = Path(__file__).parents[1]
 FORBIDDEN = {"dataset_builder": {"evaluation", "model", "torch"}, "evaluation": {"model", "torch"}}
 
 
-def imported_names(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
+def imported_names(path, top_only=False):
+    tree = ast.parse(path.read_bytes())
+    for node in tree.body if top_only else ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -57,3 +59,40 @@ def test_no_library_brings_torch_in():
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
     assert "evaluation.evaluate" in loaded
     assert "torch" not in loaded
+
+
+@cache
+def top_imports(parts):
+    files = (ROOT.joinpath(*parts).with_suffix(".py"), ROOT.joinpath(*parts, "__init__.py"))
+    return [name for path in files if path.is_file() for name in imported_names(path, top_only=True)]
+
+
+def libraries_loaded_with(module):
+    """By the imports at the top of its file and of our files that it loads."""
+    pending, seen = [module.split(".")], set()
+    while pending:
+        name = pending.pop()
+        for end in range(1, len(name) + 1):
+            if (parts := tuple(name[:end])) not in seen:
+                seen.add(parts)
+                pending += top_imports(parts)
+    return {parts[0] for parts in seen}
+
+
+def test_each_command_needs_only_its_own_extra():
+    model = {"torch", "transformers", "huggingface_hub", "safetensors", "tokenizers"}
+    extras = {
+        "dataset_builder.export.chat dataset_builder.export.parquet dataset_builder.export.hub": {"pyarrow"},
+        "model.server": model | {"fastapi", "starlette", "uvicorn"},
+        "model.training.learn_tokenizer": model,
+        "model.training": model | {"accelerate", "peft"},
+        "model.cli": set(),
+        "model": model,
+    }
+    optional, surplus = {"ray", "tensorboard"}.union(*extras.values()), {}
+    for path in (path for package in ("model", *FORBIDDEN) for path in (ROOT / package).rglob("*.py")):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        own = next((extras[names] for names in extras if module.startswith(tuple(names.split()))), set())
+        surplus[module] = libraries_loaded_with(module) & optional - own
+    assert "torch" in libraries_loaded_with("model.families.loading")
+    assert {module: names for module, names in surplus.items() if names} == {}

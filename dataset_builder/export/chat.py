@@ -6,8 +6,7 @@ from pathlib import Path
 
 from dataset_builder.export.hub import BOOLEAN, IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset
 from dataset_builder.export.selection import Item, Selection
-
-PROMPT = "Convert this page to Markdown, with formulas and tables in LaTeX."
+from dataset_builder.markup import PROMPT
 
 _FEATURES = {
     "images": list_of(IMAGE),

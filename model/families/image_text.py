@@ -10,7 +10,7 @@ from PIL.Image import Image
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from dataset_builder.export.chat import PROMPT
+from dataset_builder.markup import PROMPT
 from model.interface import Batch, Dialect, Traits
 from model.steps.llama import Llama, LlamaBatch, llama_shape
 from model.steps.stock import StockBatch
