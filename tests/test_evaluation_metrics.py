@@ -151,7 +151,7 @@ def test_wordnet_is_used_only_when_asked_for(monkeypatch):
     monkeypatch.setattr(metrics, "synonyms", lambda use: Lexicon() if use else metrics.NoSynonyms())
     without, with_ = (score_page("a pond", "a lake", Settings(wordnet=use))["all", "meteor"] for use in (False, True))
     assert (without, with_) == pytest.approx((0.25, 1 - 0.5 / 8))
-    assert "meteor:exact+stem+wordnet" in Settings(wordnet=True).signature("page")
+    assert "meteor:exact+stem+wordnet" in Settings(wordnet=True).signature("page", 1)
 
 
 def test_missing_wordnet_data_is_an_error(monkeypatch):
