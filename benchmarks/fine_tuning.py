@@ -12,7 +12,7 @@ import argparse
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -28,7 +28,7 @@ from model.training.config import read_settings
 from model.training.train import train
 
 CONFIG = Path(__file__).parents[1] / "examples" / "training" / "lora-cpu.toml"
-HELD_OUT_PAPERS, SCORED_PAGES, DPI, MAX_TOKENS = 5, 10, 144, 2500
+HELD_OUT_PAPERS, TRAINING_PAGES, SCORED_PAGES, DPI, MAX_TOKENS = 5, 28, 10, 144, 2500
 LONGEST_SCORED = 4500
 """In characters, to bound the time on a CPU."""
 _INLINE_FORMULA = re.compile(r"\\\((?!\{\}[\^_])")
@@ -37,13 +37,20 @@ _INLINE_FORMULA = re.compile(r"\\\((?!\{\}[\^_])")
 def choose(dataset: Dataset) -> tuple[list[Pair], list[Pair]]:
     """The pages to train on, with at least 3 inline formulas, and those to score, with at least 8."""
     formulas = {pair: len(_INLINE_FORMULA.findall(pair.markdown)) for pair in dataset}
+    shuffled = sorted(formulas, key=lambda pair: digest(f"{pair.doc}/{pair.page}"))
+    scorable = [pair for pair in shuffled if formulas[pair] >= 8 and len(pair.markdown) <= LONGEST_SCORED]
+    held_out = sorted({pair.doc for pair in scorable}, key=digest)[:HELD_OUT_PAPERS]
+    richest_first = sorted(shuffled, key=lambda pair: -formulas[pair])
+    training = _in_turn(pair for pair in richest_first if formulas[pair] >= 3 and pair.doc not in held_out)
+    return training[:TRAINING_PAGES], _in_turn(pair for pair in scorable if pair.doc in held_out)[:SCORED_PAGES]
+
+
+def _in_turn(pairs: Iterable[Pair]) -> list[Pair]:
+    """The first page of each paper, then the second, and so on."""
     papers = defaultdict(list)
-    for pair in sorted(formulas, key=lambda pair: digest(f"{pair.doc}/{pair.page}")):
-        if formulas[pair] >= 8 and len(pair.markdown) <= LONGEST_SCORED:
-            papers[pair.doc].append(pair)
-    held_out = sorted(papers, key=digest)[:HELD_OUT_PAPERS]
-    in_turn = [pair for turn in zip_longest(*(papers[doc] for doc in held_out)) for pair in turn if pair]
-    return [pair for pair in formulas if formulas[pair] >= 3 and pair.doc not in held_out], in_turn[:SCORED_PAGES]
+    for pair in pairs:
+        papers[pair.doc].append(pair)
+    return [pair for turn in zip_longest(*(papers[doc] for doc in sorted(papers, key=digest))) for pair in turn if pair]
 
 
 def render(dataset: Dataset, pairs: Sequence[Pair], folder: Path) -> Path:
