@@ -1,6 +1,6 @@
 """Time Nougat's network against transformers' `generate`, with random weights and forced lengths.
 
-    python -m benchmarks.nougat_speed [--preset small] [--lengths 200 900 …] [--batches 1 4 12] [--device cuda]
+    python -m benchmarks.nougat_speed [--preset small] [--lengths 200 900 …] [--repeat 1] [--batches 1 4 12]
 
 Drafts are off: random weights repeat themselves, and would be guessed far better than a trained model.
 """
@@ -58,6 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--preset", choices=PRESETS, default="small")
     parser.add_argument("--lengths", type=int, nargs="+", default=LENGTHS)
+    parser.add_argument("--repeat", type=int, default=1, help="pages of each length")
     parser.add_argument("--batches", type=int, nargs="*", default=(1, 4, 12))
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
@@ -68,11 +69,20 @@ def main() -> None:
         model.traits, drafts=False, banned_tokens=(*model.traits.stop_tokens, *model.traits.banned_tokens)
     )
     rng = np.random.default_rng(0)
-    pages = [(Image.fromarray(rng.integers(0, 256, (1056, 816, 3), np.uint8)), length) for length in options.lengths]
+    lengths = options.lengths * options.repeat
+    pages = [(Image.fromarray(rng.integers(0, 256, (1056, 816, 3), np.uint8)), length) for length in lengths]
+    if device.type == "cuda":
+        # Its libraries take seconds to load.
+        torrone(model, [(pages[0][0], 2)])
+        generate(model, [(pages[0][0], 2)], 1)
     start = time.perf_counter()
     ours = torrone(model, pages)
     seconds, gigabytes = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    print(f"torrone, {torch.get_num_threads()} threads: {seconds:.1f} s, {gigabytes:.2f} GB", flush=True)
+    if device.type == "cuda":
+        gigabytes = torch.cuda.max_memory_allocated() / 1e9
+    print(
+        f"torrone on {device.type}, {torch.get_num_threads()} threads: {seconds:.1f} s, {gigabytes:.2f} GB", flush=True
+    )
     for size in options.batches:
         start = time.perf_counter()
         same = sum(map(list.__eq__, generate(model, pages, size), ours))

@@ -135,9 +135,9 @@ class _Run:
         pages = self._pages(selections())
         if first := next(pages, None):
             stream = chain([first], pages)
-            for page, prediction in convert_pages(
-                self.engine.model, stream, self.engine.checks, self.engine.batch_size
-            ):
+            # A GPU sets memory aside for every place in a batch.
+            size = min(self.engine.batch_size or self.engine.model.traits.batch_size, self._total)
+            for page, prediction in convert_pages(self.engine.model, stream, self.engine.checks, size):
                 self._add(outputs.save_figures(prediction, page.scan.image, self.folder) if self.folder else prediction)
         return self.summary
 
