@@ -5,8 +5,6 @@ python -m benchmarks.against_nltk DATASET... [--pages 200] [--timed 3] [--pypy p
 NLTK's edit distance takes over an hour on 200 pages. With --pypy, the same code gives the distances in minutes.
 """
 
-from __future__ import annotations
-
 import argparse
 import inspect
 import json

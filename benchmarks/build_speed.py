@@ -6,8 +6,6 @@ The loop renders every page with pypdfium2 at 96 dpi and saves it with Pillow's 
 its start-up. The build is timed as a whole command, with its imports and its workers. Each figure is a median.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -7,8 +7,6 @@ FOLDER keeps each system's result, so that one can be tuned against a stored bas
 figures.
 """
 
-from __future__ import annotations
-
 import argparse
 import resource
 import time

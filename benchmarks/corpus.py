@@ -1,7 +1,5 @@
 """The papers of a corpus folder: each PDF with the source of the same name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 

@@ -6,8 +6,6 @@ The papers that have maths are put in the order of a hash of their names, and th
 rendered from the PDFs, as `torrone convert paper.pdf` renders them. FOLDER keeps all work, so a second run goes on.
 """
 
-from __future__ import annotations
-
 import argparse
 import re
 import time

@@ -4,8 +4,6 @@ npm install --no-save katex
 python benchmarks/formulas.py --katex node_modules/katex FOLDER...
 """
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess

@@ -6,8 +6,6 @@ Inputs are pieces of the corpus and the tests, changed as text and as trees, wit
 Time is CPU time. FOLDER gets the first input of each kind of fault.
 """
 
-from __future__ import annotations
-
 import argparse
 import ast
 import random

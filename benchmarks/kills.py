@@ -3,8 +3,6 @@
 python -m benchmarks.kills CORPUS
 """
 
-from __future__ import annotations
-
 import argparse
 import hashlib
 import os

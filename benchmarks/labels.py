@@ -3,8 +3,6 @@
 python -m benchmarks.labels --katex path/to/node_modules/katex DATASET...
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import re

@@ -5,8 +5,6 @@ python -m benchmarks.learn_to_read FOLDER [--plot FILE.png]
 FOLDER keeps all work, so a second run goes on. The plot needs matplotlib.
 """
 
-from __future__ import annotations
-
 import argparse
 import random
 import string

@@ -6,8 +6,6 @@ Pages are rendered from the PDFs, as `torrone convert paper.pdf` renders them. F
 second run only reads and scores it again.
 """
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -6,8 +6,6 @@ A page is damaged if it was kept and prints a block that the mutation touched, o
 It comes out right only if its label equals, character for character, the label from the undamaged source.
 """
 
-from __future__ import annotations
-
 import argparse
 import difflib
 import random

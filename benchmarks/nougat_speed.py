@@ -5,8 +5,6 @@
 Drafts are off: random weights repeat themselves, and would be guessed far better than a trained model.
 """
 
-from __future__ import annotations
-
 import argparse
 import resource
 import time
@@ -85,7 +83,7 @@ def main() -> None:
     )
     for size in options.batches:
         start = time.perf_counter()
-        same = sum(map(list.__eq__, generate(model, pages, size), ours))
+        same = sum(map(list.__eq__, generate(model, pages, size), ours, strict=True))
         theirs = time.perf_counter() - start
         print(
             f"generate, batch {size}: {theirs:.1f} s, {theirs / seconds:.2f} times as long, {same} pages alike",

@@ -3,8 +3,6 @@
 python -m benchmarks.page_checks DATASET
 """
 
-from __future__ import annotations
-
 import argparse
 import random
 from collections.abc import Iterable, Iterator, Sequence

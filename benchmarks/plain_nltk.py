@@ -1,7 +1,5 @@
 """Seeded damage, and the six metrics straight from NLTK. The tests and the benchmark compare with these."""
 
-from __future__ import annotations
-
 import random
 import re
 import warnings

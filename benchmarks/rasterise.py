@@ -3,8 +3,6 @@
 python benchmarks/rasterise.py OUT PAPER.pdf...
 """
 
-from __future__ import annotations
-
 import argparse
 import shutil
 import zlib

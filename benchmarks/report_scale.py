@@ -3,8 +3,6 @@
 python -m benchmarks.report_scale DATASET SCRATCH [--pages 100000] [--workers N]
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import shutil

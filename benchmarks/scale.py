@@ -3,8 +3,6 @@
 python -m benchmarks.scale CORPUS [--only workers tenfold book rerun]
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

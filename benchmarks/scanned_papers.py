@@ -6,8 +6,6 @@ A folder holds what `benchmarks/rasterise.py` makes. The damage and its outcomes
 and single words and digits are damaged as well, since it is there that OCR must be forgiven.
 """
 
-from __future__ import annotations
-
 import argparse
 import random
 import re

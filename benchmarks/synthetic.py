@@ -1,7 +1,5 @@
 """Papers of made-up prose, as a source and a PDF that prints it. The tests and the scale benchmarks build these."""
 
-from __future__ import annotations
-
 import random
 import textwrap
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 python -m benchmarks.text_layer DATASET...
 """
 
-from __future__ import annotations
-
 import argparse
 import logging
 from pathlib import Path

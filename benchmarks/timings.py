@@ -7,8 +7,6 @@ writes 64 tokens a page, so that what is timed is the work around the network. A
 a function without them.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import random

@@ -7,8 +7,6 @@ epoch's lengths, and are taken forward and backward. Both sides leave out readin
 optimiser, which runs once in 192 pages.
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 

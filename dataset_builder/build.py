@@ -1,7 +1,5 @@
 """Build a dataset from papers, or bring one up to date."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial

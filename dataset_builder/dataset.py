@@ -1,7 +1,5 @@
 """Read a dataset: its pairs in any order, its documents, and the result of every page."""
 
-from __future__ import annotations
-
 import json
 from array import array
 from bisect import bisect_right

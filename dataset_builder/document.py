@@ -4,8 +4,6 @@ A document is a sequence of blocks, and a block's text is a sequence of styled r
 well formed. Fields with `compare=False` tell the aligner where a node came from; markup does not carry them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntFlag, auto

@@ -1,7 +1,5 @@
 """Read input files and archives within limits. An archive is read in memory, and never unpacked as it stands."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import lzma
@@ -10,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
@@ -26,6 +25,8 @@ MAX_ARCHIVE_BYTES = 1024 * MEGABYTE
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_MEMBERS = 10_000
 MAX_MEMBER_DEPTH = 16
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, OSError, RuntimeError)
+"""What a bad archive raises. The last is zipfile's for a password or an unknown compression method."""
 _GZIP = b"\x1f\x8b"
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -90,8 +91,7 @@ def read_archive(path: Path, is_wanted: Callable[[str], bool] = is_pdf) -> dict[
             if read and parts and is_wanted(name) and not any(map(is_hidden, parts)):
                 _check_size(f"{path.name}: {name}", size, _size_limit(name))
                 wanted["/".join(parts)] = read()
-    # zipfile raises RuntimeError for a password or an unknown compression method.
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as error:
+    except _DAMAGE as error:
         cause = str(error).partition(":\n")[0]
         raise PaperError("unreadable_archive", f"{path.name}: not a whole, readable archive ({cause})") from error
     return dict(sorted(wanted.items()))

@@ -1,7 +1,5 @@
 """Open PNG, JPEG and TIFF files within the limits."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager

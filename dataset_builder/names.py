@@ -1,7 +1,5 @@
 """What a file's name says about it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath

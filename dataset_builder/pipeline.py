@@ -1,7 +1,5 @@
 """One paper in, one result for each PDF page out. Nothing is written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile

@@ -1,7 +1,5 @@
 """What building a paper yields: one result for each PDF page."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 from math import ceil, floor

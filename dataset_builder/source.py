@@ -1,7 +1,5 @@
 """Read one source on its own, without a PDF."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Mapping
 from functools import partial

@@ -1,7 +1,5 @@
 """Which characters belong to scripts that a PDF does not simply print letter by letter, with spaces between words."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache

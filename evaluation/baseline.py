@@ -1,7 +1,5 @@
 """The paper's baseline: the PDF's text layer, as pdfminer.six reads it."""
 
-from __future__ import annotations
-
 import logging
 from collections import defaultdict
 from collections.abc import Sequence

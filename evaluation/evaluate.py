@@ -1,7 +1,5 @@
 """Score systems against references, and compare them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial

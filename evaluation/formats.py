@@ -1,13 +1,10 @@
 """An evaluation as a table for the terminal, JSON, CSV or LaTeX."""
 
-from __future__ import annotations
-
 import csv
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from io import StringIO
-from typing import TypeVar
 
 from dataset_builder.markup.syntax import escape_latex
 from dataset_builder.terminal import counted, printable
@@ -30,7 +27,6 @@ TITLES = {
 }
 OTHER_MEASURES = tuple(measure for measure in MEASURES if measure[0] not in GROUPS)
 _ABSENT = "-"
-_Value = TypeVar("_Value")
 
 
 def figure(measure: Measure, value: float, sign: str = "") -> str:
@@ -83,7 +79,7 @@ def _grids(cells: Mapping[Measure, Sequence[str]], counts: Mapping[Measure, str]
     others = [["", *(TITLES[metric] for _, metric in OTHER_MEASURES), ""], *lines("", OTHER_MEASURES)]
     widths = [max(len(row[column]) for row in six + others if column < len(row)) for column in range(len(six[0]))]
     return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=False)]).rstrip()
         for first, *rest in (*six, [""], *others)
     )
 
@@ -97,8 +93,8 @@ def as_json(evaluation: Evaluation) -> str:
 
 
 def _system_fields(system: SystemResult) -> dict[str, object]:
-    def nested(
-        values: Mapping[Measure, _Value], part: Callable[[_Value], object], absent: object = None
+    def nested[Value](
+        values: Mapping[Measure, Value], part: Callable[[Value], object], absent: object = None
     ) -> dict[str, object]:
         groups: dict[str, dict[str, object]] = {}
         for group, metric in MEASURES:

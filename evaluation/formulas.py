@@ -1,7 +1,5 @@
 """Score formulas on their TeX tokens."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from dataset_builder.markup.tex_symbols import SPACES

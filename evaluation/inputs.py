@@ -1,7 +1,5 @@
 """Read predictions and references: a dataset, JSON Lines, a folder of files, or Nougat's results."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Tell from its text whether a converter fell into a loop."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 _WINDOW = 32

@@ -1,7 +1,5 @@
 """Give each reference its prediction from every system, page by page or document by document."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The names of everything that is measured, and the settings that decide a score."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal

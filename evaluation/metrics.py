@@ -1,7 +1,5 @@
 """The six metrics of the Nougat paper, for one pair of texts."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Take a page apart into text, maths and tables."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """An HTML report of each system's worst pages, with the differences marked."""
 
-from __future__ import annotations
-
 import re
 from os import PathLike
 from pathlib import Path
@@ -93,7 +91,11 @@ def _card(system: SystemResult, page: ScoredPage, image: list[Markup]) -> str:
     reference, status = page.reference, _status(page)
     title = reference.doc if reference.page is None else f"{reference.doc}, page {reference.page}"
     return card(
-        title, status, facts, [*image, *map(label_column, headings, rendered, verbatim)], failed=status in FAILURES
+        title,
+        status,
+        facts,
+        [*image, *map(label_column, headings, rendered, verbatim, strict=True)],
+        failed=status in FAILURES,
     )
 
 

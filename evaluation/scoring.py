@@ -1,7 +1,5 @@
 """Every measure of one page, under either protocol."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from evaluation.formulas import formula_score

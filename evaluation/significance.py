@@ -1,7 +1,5 @@
 """Means with bootstrap intervals, and a paired test. Pages of one paper go together, so documents are resampled."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 

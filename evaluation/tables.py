@@ -1,7 +1,5 @@
 """TEDS, the tree edit distance similarity of tables, and the pairing of a page's tables."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Convert PDFs, images and datasets, and go on where an earlier run stopped."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack

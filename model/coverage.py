@@ -1,7 +1,5 @@
 """Compare a page's output with what the page shows: its ink, and the PDF's text layer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

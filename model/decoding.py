@@ -1,7 +1,5 @@
 """Greedy decoding of several pages at once. Each ends on its own, and leaves its place to the next."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections import deque
@@ -9,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -32,14 +30,12 @@ _PREPARING_THREADS = 8
 _PREPARING_STEPS = 48
 """How long a GPU goes on without a page that is being prepared. Counted in steps, so that every run is the same."""
 
-_Key = TypeVar("_Key")
-
 
 @dataclass(slots=True)
-class _Row(Generic[_Key]):
+class _Row[Key]:
     """One page's decoding."""
 
-    key: _Key
+    key: Key
     limit: int
     watch: LoopWatch | None
     drafter: Drafter | None
@@ -62,24 +58,24 @@ class Decoded:
         return Transcript(model.text(self.tokens), self.status, len(self.tokens), self.retried)
 
 
-class Decoder(Generic[_Key]):
+class Decoder[Key]:
     """Holds up to `size` pages. Drafts and batch mates change a page's tokens only where two scores all but tie."""
 
     def __init__(self, model: PageModel, size: int) -> None:
         self._model, self._size = model, size
         self._batch = model.batch(size)
         self._piece = cache(lambda token: model.text([token]))
-        self._rows: dict[int, _Row[_Key]] = {}
+        self._rows: dict[int, _Row[Key]] = {}
         self._steps = 0
         self._preparing = ThreadPoolExecutor(_PREPARING_THREADS)
-        self._arriving: deque[tuple[int, _Row[_Key], Future[Any]]] = deque()
+        self._arriving: deque[tuple[int, _Row[Key], Future[Any]]] = deque()
         """Pages that are being prepared, each with the step at which it joins the others."""
 
     def __len__(self) -> int:
         return len(self._rows) + len(self._arriving)
 
     @torch.inference_mode()
-    def add(self, key: _Key, scan: Scan, checks: Checks) -> None:
+    def add(self, key: Key, scan: Scan, checks: Checks) -> None:
         row = _Row(
             key,
             checks.max_tokens or sys.maxsize,
@@ -98,14 +94,14 @@ class Decoder(Generic[_Key]):
         _, row, prepared = self._arriving.popleft()
         self._open(row, prepared.result())
 
-    def _open(self, row: _Row[_Key], page: Any) -> None:
+    def _open(self, row: _Row[Key], page: Any) -> None:
         slot = min(set(range(self._size)) - self._rows.keys())
         opening = self._batch.open(slot, page)
         row.opening_token, row.limit = opening.token, min(row.limit, opening.room)
         self._rows[slot] = row
 
     @torch.inference_mode()
-    def step(self) -> list[tuple[_Key, Decoded]]:
+    def step(self) -> list[tuple[Key, Decoded]]:
         """Take every open page at least one token further, and give those that have ended."""
         # With no page under way, there is nothing to do but wait.
         self._steps += 1 if any(row.tokens for row in self._rows.values()) else _PREPARING_STEPS
@@ -138,7 +134,7 @@ class Decoder(Generic[_Key]):
                 ended.append((row.key, Decoded(tokens, status if saved else Status.LOOPING, row.good_part is not None)))
         return ended
 
-    def _draft(self, row: _Row[_Key]) -> list[int]:
+    def _draft(self, row: _Row[Key]) -> list[int]:
         if not row.drafter:
             return []
         for token in row.tokens[row.followed :]:
@@ -147,7 +143,7 @@ class Decoder(Generic[_Key]):
         least_chance = _LEAST_CHANCE_ALONE if len(self) == 1 else _LEAST_CHANCE_IN_COMPANY
         return row.drafter.draft(least_chance)[: row.limit - len(row.tokens) - 1]
 
-    def _accept(self, row: _Row[_Key], feed: Feed, choices: list[tuple[int, float]]) -> Status | None:
+    def _accept(self, row: _Row[Key], feed: Feed, choices: list[tuple[int, float]]) -> Status | None:
         """Take the model's choices for as long as it was fed them, and say how the row ends if it does."""
         for (token, peak), fed_next in zip(choices, [*feed.tokens[1:], None], strict=True):
             if not math.isfinite(peak):
@@ -164,7 +160,7 @@ class Decoder(Generic[_Key]):
         return None
 
 
-def _retry(row: _Row[_Key], surplus: int) -> Status | None:
+def _retry[Key](row: _Row[Key], surplus: int) -> Status | None:
     """Once, go on from the good part with a penalty on recent tokens. Drafts would only repeat the loop."""
     if row.good_part is not None:
         return Status.LOOPING

@@ -1,7 +1,5 @@
 """Guess a page's next tokens, so that one step of the model can confirm several. A wrong guess costs only time."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """What decoding and converting need from a model, whatever its family."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum

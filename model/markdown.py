@@ -1,7 +1,5 @@
 """Write markup as the Markdown that GitHub and most editors show: `$` maths, and pipe or HTML tables."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Write predictions as text, and keep them in an output folder."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

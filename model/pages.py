@@ -1,7 +1,5 @@
 """Convert a stream of page images, and give every one of them a result."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

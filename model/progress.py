@@ -1,7 +1,5 @@
 """The record of finished pages, from which a conversion goes on and its files are written."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

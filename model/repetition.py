@@ -1,7 +1,5 @@
 """Notice, token by token, that one page has fallen into a loop."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

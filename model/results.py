@@ -1,7 +1,5 @@
 """What became of a page."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 

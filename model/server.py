@@ -1,7 +1,5 @@
 """An HTTP server that answers Nougat's `POST /predict/`."""
 
-from __future__ import annotations
-
 import asyncio
 import shutil
 import socket

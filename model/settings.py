@@ -1,7 +1,5 @@
 """The choices that converting and serving share. The commands import this for their help, so it stays light."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """What the tests of building, storing and exporting share."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys
@@ -42,8 +40,8 @@ def tar(members: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def zipped(members: Mapping[str, bytes]) -> bytes:
-    with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(members: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    with zipfile.ZipFile(packed := BytesIO(), "w", method) as archive:
         for name, data in members.items():
             archive.writestr(name, data)
     return packed.getvalue()

@@ -1,7 +1,5 @@
 """Models for the tests: real networks that are tiny, and one that follows a script."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A small dataset with kept and rejected pages, for the tests of reports and of evaluation."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -3,6 +3,7 @@
 import json
 import os
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,11 @@ def test_articles_of_a_set_are_named_by_their_ids(tmp_path):
         ("bomb.tar.gz", tar({"movie.mp4": bytes(200_000)}), "too_large"),
         ("bomb.zip", zipped({"a.xml": bytes(200_000)}), "too_large"),
         ("cut.tar.gz", tar({"a.xml": paper(1, 9).jats()})[:-900], "unreadable_archive"),
+        (
+            "zstd.zip",
+            zipped({"a.xml": b"<a/>"}, zipfile.ZIP_ZSTANDARD).replace(b"\xb5\x2f", b"??"),
+            "unreadable_archive",
+        ),
         ("empty.zip", b"", "unreadable_archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -131,7 +137,7 @@ def test_bad_archives_are_refused(tmp_path, monkeypatch, name, data, reason):
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100_000)
     monkeypatch.setattr(files, "MAX_MEMBERS", 5)
     with pytest.raises(PaperError, match=name) as raised:
-        files.read_archive(write_files(tmp_path / "in", {name: data}) / name)
+        files.read_archive(write_files(tmp_path / "in", {name: data}) / name, lambda _: True)
     assert raised.value.reason == reason
     assert [path.name for path in tmp_path.rglob("*")] == ["in", name]
 

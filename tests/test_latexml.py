@@ -1,7 +1,5 @@
 """Tiny pages in LaTeXML's HTML beside the markup that they must give."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

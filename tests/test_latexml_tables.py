@@ -1,7 +1,5 @@
 """Rows with spans and borders resolve to one grid."""
 
-from __future__ import annotations
-
 import pytest
 
 from dataset_builder.document import Cell, Row, Table, Text

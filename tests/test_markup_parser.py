@@ -8,8 +8,6 @@ Two trees that print alike write alike, so trees are compared in this normal for
 * A heading that is bold throughout is not bold.
 """
 
-from __future__ import annotations
-
 import time
 import timeit
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Tiny trees beside the markup that they must give."""
 
-from __future__ import annotations
-
 import pytest
 
 from dataset_builder.document import (

@@ -1,7 +1,5 @@
 """Set small PDFs line by line, so that each test knows by construction what its pages print."""
 
-from __future__ import annotations
-
 import random
 import textwrap
 from itertools import accumulate

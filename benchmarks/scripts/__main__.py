@@ -5,8 +5,6 @@ python -m benchmarks.scripts FOLDER [--set 1|2|3] [--only hi-xelatex ...] [--dam
 FOLDER keeps the sources and PDFs, so a second run typesets nothing, and `torrone build FOLDER` can read it.
 """
 
-from __future__ import annotations
-
 import argparse
 import random
 from collections import Counter

@@ -1,7 +1,5 @@
 """Made-up papers whose page breaks are chosen here, with their JATS source and the label that each page should get."""
 
-from __future__ import annotations
-
 import gettext
 import random
 import re

@@ -1,7 +1,5 @@
 """Print a paper with Chromium, XeLaTeX, LuaLaTeX or pdfLaTeX."""
 
-from __future__ import annotations
-
 import subprocess
 from dataclasses import dataclass
 from html import escape

@@ -1,7 +1,5 @@
 """Reject the pages that may print something which the text layer does not show, or which was not found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Decide whether a printed paragraph that the source lacks may be copied: only plain prose may."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -4,8 +4,6 @@ This needs no common order, so it finds floats and notes wherever they went, and
 near linear in the length of a book.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator

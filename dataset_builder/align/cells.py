@@ -1,7 +1,5 @@
 """Verify the rows of a table that a page prints, and make them a table of their own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise

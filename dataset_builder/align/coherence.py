@@ -1,7 +1,5 @@
 """Check that the pieces lie on their pages as whole blocks do. A block found in scattered places was misread."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise

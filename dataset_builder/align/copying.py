@@ -1,7 +1,5 @@
 """Spell out printed prose: its characters, emphasis, spaces, and words broken at line ends."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache

@@ -3,8 +3,6 @@
 A glyph gets one meaning for the whole paper, so a word that differs from the source still fails to match.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby

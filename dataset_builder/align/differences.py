@@ -1,7 +1,5 @@
 """Compare a block's key with its printed key: what is equal, what differs, and where each formula stands."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Find displayed formulas and algorithms on scanned pages by their place, since OCR makes little of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
 from math import inf

@@ -1,7 +1,5 @@
 """A label in the making, held glyph by glyph: whatever is printed on a page is then exactly what its label gets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """What the exact matches say about a PDF's fonts, and what the source says about its words."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Find each figure's picture, and set aside the text inside it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import dataclass

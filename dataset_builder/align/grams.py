@@ -1,7 +1,5 @@
 """Find the n-grams that two texts share, and that neither repeats."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

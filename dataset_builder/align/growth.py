@@ -1,7 +1,5 @@
 """Grow anchored units over the neighbouring lines that print the rest of their text."""
 
-from __future__ import annotations
-
 from itertools import zip_longest
 
 from rapidfuzz.distance import LCSseq

@@ -1,7 +1,5 @@
 """Set headings as the page does: on their own line, run in, or as the title."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from dataset_builder.align.pieces import Piece

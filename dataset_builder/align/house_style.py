@@ -4,8 +4,6 @@ Only what a typesetter decides may change: a label's length, the punctuation of 
 capitals. OCR chooses among these forms. No letter or digit comes from it.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise

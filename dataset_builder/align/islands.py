@@ -4,8 +4,6 @@ The page cannot tell: "8 GPS" and "GPS 8" may look the same there. So the source
 like the page.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise, product

@@ -1,7 +1,5 @@
 """Join the rows that no unit claimed to the paragraphs that they continue, or make paragraphs of them."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator

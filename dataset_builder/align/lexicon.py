@@ -1,7 +1,5 @@
 """The source's words in shaped scripts, to be looked up by what their glyphs say."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Line up a block's key with what OCR read for it, key by key."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel

@@ -1,7 +1,5 @@
 """Which differences between a source and OCR are the engine's misreadings, and which are the print's own."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Recognise the footnotes that the source does not mark as such: affiliations, addresses, dedications."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.align.pieces import Piece

@@ -1,7 +1,5 @@
 """Put a page's pieces in the order of its label: running text as it is read, notes by their marks, then floats."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from itertools import groupby
 

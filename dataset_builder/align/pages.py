@@ -1,7 +1,5 @@
 """Run the steps of the alignment, and gather what each page prints and what speaks against it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby

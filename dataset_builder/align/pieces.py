@@ -1,7 +1,5 @@
 """A piece is the part of one block that one page prints."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from dataset_builder.align.units import Unit

@@ -1,7 +1,5 @@
 """Which unit each glyph belongs to. The steps of the alignment fill this in, one after another."""
 
-from __future__ import annotations
-
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator

@@ -3,8 +3,6 @@
 The label is the source's alone. Where the print differs, its page is rejected, since OCR cannot be copied.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 

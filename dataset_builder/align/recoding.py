@@ -1,7 +1,5 @@
 """Correct symbol fonts that file their glyphs under other characters' codes, such as `=` under `¼` or `5`."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 

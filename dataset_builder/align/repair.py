@@ -4,8 +4,6 @@ Structure, formulas and Unicode come from the source. Where matching text on bot
 plain prose takes the printed form.
 """
 
-from __future__ import annotations
-
 from enum import Enum, auto
 
 import numpy as np

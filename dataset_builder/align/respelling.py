@@ -3,8 +3,6 @@
 A word that cannot be read stays `unsure`, and rejects its page if a label needs it.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Give a table the horizontal rules that its page draws. Most XML says nothing about them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Find what has no anchor among the free lines near its neighbours: formulas and short text."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterator

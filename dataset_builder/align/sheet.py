@@ -1,7 +1,5 @@
 """A page's free text, from which a table's cells are struck off row by row."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Cut each placed block into the pieces that its pages print, verifying it on the way."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

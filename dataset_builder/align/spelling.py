@@ -1,7 +1,5 @@
 """Source content laid out key by key, so that each key's text and style can be handed to its glyph."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from itertools import accumulate

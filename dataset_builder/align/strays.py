@@ -1,7 +1,5 @@
 """Give a page's stray lines to the blocks beside them: markers, numbers, punctuation and scraps of formulas."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Check a formula's symbols against the glyphs printed in its place."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

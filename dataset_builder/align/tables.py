@@ -1,7 +1,5 @@
 """Find where each table starts, and follow it over page breaks."""
 
-from __future__ import annotations
-
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator

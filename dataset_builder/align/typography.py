@@ -1,7 +1,5 @@
 """Where source and print have the same keys, take from the print what keys ignore: case, dashes, spaces, emphasis."""
 
-from __future__ import annotations
-
 from functools import reduce
 from itertools import pairwise
 from operator import or_

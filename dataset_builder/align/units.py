@@ -1,7 +1,5 @@
 """The source as the aligner sees it: one unit for each block, with the key that it should print."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 

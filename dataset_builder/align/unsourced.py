@@ -1,7 +1,5 @@
 """Turn printed paragraphs that the source lacks into blocks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest

@@ -1,7 +1,5 @@
 """The `torrone` command. A subcommand's module is imported only when it runs."""
 
-from __future__ import annotations
-
 import os
 import sys
 from importlib import import_module
@@ -43,7 +41,7 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         # click deals with these, a closed pipe among them.
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except KeyboardInterrupt as error:
             _stop(f"Interrupted. {_notes(error)}", 130)

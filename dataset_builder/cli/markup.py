@@ -1,7 +1,5 @@
 """`torrone markup`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

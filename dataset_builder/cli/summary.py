@@ -1,7 +1,5 @@
 """The closing summary of a build."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

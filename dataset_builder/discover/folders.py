@@ -1,7 +1,5 @@
 """List the folders of the inputs, with the grade of each source in them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

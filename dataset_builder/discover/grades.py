@@ -1,7 +1,5 @@
 """Which files are sources, and which of one paper's sources gives the best labels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Read titles, identifiers and licences that the user supplies for sources that lack them."""
 
-from __future__ import annotations
-
 import csv
 import json
 from collections.abc import Iterable, Iterator

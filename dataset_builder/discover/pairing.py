@@ -1,7 +1,5 @@
 """Walk the inputs, name each paper, and find the PDFs that may be its print."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress

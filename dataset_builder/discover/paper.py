@@ -1,7 +1,5 @@
 """A paper's files, as discovery finds them. Paths are strings, because a run may hold millions of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

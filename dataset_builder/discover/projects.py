@@ -1,7 +1,5 @@
 """Find the LaTeX projects in a tree of folders, and where each one ends."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Group a folder's OCR files into scans, each with its page images or its PDF."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

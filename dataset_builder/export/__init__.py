@@ -1,7 +1,5 @@
 """Write a dataset's pairs in the formats that trainers and other tools load."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from importlib import import_module

@@ -1,7 +1,5 @@
 """A one-page PDF and its reference for each pair, for scoring other converters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby

@@ -1,7 +1,5 @@
 """Conversations for fine-tuning a vision-language model, in TRL's form: `images` beside `messages`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from dataset_builder.export.hub import BOOLEAN, IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset

@@ -1,7 +1,5 @@
 """COCO annotations of the blocks' boxes, for layout detection."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterable

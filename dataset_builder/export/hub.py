@@ -1,7 +1,5 @@
 """Parquet files and a dataset card, laid out as the `datasets` library and the Hugging Face Hub expect."""
 
-from __future__ import annotations
-
 import csv
 import json
 import re

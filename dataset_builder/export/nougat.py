@@ -1,7 +1,5 @@
 """The layout of Nougat's trainer: indexes with seek maps, and the images under `arxiv/` beside them."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

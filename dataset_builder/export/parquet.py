@@ -1,7 +1,5 @@
 """Parquet for `datasets`: a row for each page."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from dataset_builder.export.hub import BOOLEAN, FLOAT, IMAGE, INTEGER, STRING, image_cell, list_of, write_hub_dataset

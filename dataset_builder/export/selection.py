@@ -1,7 +1,5 @@
 """The pairs to export, streamed with the record of their document."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

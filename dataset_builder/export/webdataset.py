@@ -1,7 +1,5 @@
 """WebDataset: tar files in which a sample is a run of members with one key."""
 
-from __future__ import annotations
-
 import tarfile
 from io import BytesIO
 from pathlib import Path

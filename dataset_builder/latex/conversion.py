@@ -1,7 +1,5 @@
 """A project's HTML and PDF, each made at most once."""
 
-from __future__ import annotations
-
 import hashlib
 import shutil
 import time

@@ -1,7 +1,5 @@
 """List the files of a LaTeX project that lies on disk."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Confine a process with Linux's Landlock and seccomp, which need neither privileges nor user namespaces."""
 
-from __future__ import annotations
-
 import ctypes
 import errno
 import os

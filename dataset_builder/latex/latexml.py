@@ -1,7 +1,5 @@
 """Convert a project to HTML with LaTeXML."""
 
-from __future__ import annotations
-
 import re
 import shutil
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the text of `.tex` files says without running it: which are main files, and which other files they name."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """A LaTeX project in memory: its files, and which of them is the main one."""
 
-from __future__ import annotations
-
 import codecs
 import errno
 import hashlib

@@ -1,7 +1,5 @@
 """Run programs in a temporary folder, with no access to the user's files or the network, until a deadline."""
 
-from __future__ import annotations
-
 import os
 import resource
 import shutil

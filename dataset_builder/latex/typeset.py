@@ -1,7 +1,5 @@
 """Typeset a project with TeX Live, as often as its references need."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Read one line of markup as a sequence of runs."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.document import Inline, Inlines, Math, Style, Text

@@ -1,7 +1,5 @@
 """Write a sequence of runs as one line of markup."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Helpers for sequences of runs, shared by the readers, the aligner and the writer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from dataset_builder.document import Inline, Inlines, Math, Text

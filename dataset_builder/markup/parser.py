@@ -1,7 +1,5 @@
 """Read markup back into a tree, in linear time. What is not well formed is read as plain text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 r"""Raised and lowered text as a formula with an empty base, such as `{}^{\text{th}}`, and back."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import groupby

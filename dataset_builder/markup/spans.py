@@ -1,7 +1,5 @@
 """A table's cells as HTML counts them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dataset_builder.document import Cell, Table

@@ -1,7 +1,5 @@
 """What reads as markup. The parser reads by these rules, and the writer escapes by them, so the two cannot drift."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum, auto
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Read the inside of a `tabular` environment, on one line or many."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.document import Cell, Row, Rule, Table

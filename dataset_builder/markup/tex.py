@@ -1,7 +1,5 @@
 """One spelling for each formula, and a check that KaTeX can read it."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

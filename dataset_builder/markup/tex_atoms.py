@@ -1,7 +1,5 @@
 """A parsed formula as a row of atoms, and how a row is spelled."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The atoms for one character or symbol command."""
 
-from __future__ import annotations
-
 import unicodedata
 
 from dataset_builder.markup.tex_atoms import Atom, command, in_font

@@ -1,7 +1,5 @@
 """Spell TeX's rows and columns with the environments that KaTeX accepts inside any formula."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.markup.tex_atoms import Atom, command, glue, printed, spell, trimmed

@@ -1,7 +1,5 @@
 """Parse a formula into atoms, keeping what it prints and dropping how its author happened to type it."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Callable
 

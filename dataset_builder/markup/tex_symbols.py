@@ -1,7 +1,5 @@
 """What KaTeX knows, and the one spelling that labels use for each symbol."""
 
-from __future__ import annotations
-
 import unicodedata
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """TeX's tokens, with aliases already in their one spelling."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.markup.tex_symbols import ALIASES, INVISIBLE, LENGTH, nearest_space

@@ -1,7 +1,5 @@
 """Write blocks as markup. The dialect is described in docs/markup.md."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Find a page's blots: the connected patches of ink, of which most characters are one."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Make a scan fit for reading: white paper, level lines."""
 
-from __future__ import annotations
-
 import numpy as np
 from PIL import Image
 

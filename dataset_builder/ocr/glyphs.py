@@ -1,7 +1,5 @@
 """Lay out the words that were read as the glyphs and lines that a text layer would have given."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Which pages have no usable text layer. An ordinary PDF must get through here at next to no cost."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Recognise some of a PDF's pages."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Account for all the text-sized ink of a page: as words, or else as marks that could not be read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median

@@ -4,8 +4,6 @@ Positions change too: afterwards each glyph lies right of the one that is read b
 expects. A page that reads from right to left is mirrored for that, which also puts its columns and cells in order.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

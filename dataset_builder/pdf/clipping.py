@@ -1,7 +1,5 @@
 """Find text that a clip path hides. A figure cropped from another page often carries that whole page's text."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Sequence
 from typing import Any

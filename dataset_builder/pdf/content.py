@@ -4,8 +4,6 @@ pdfium reorders right-to-left text by guesswork, and hides which glyph a charact
 script are read a second time, with pdfminer.six.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 import unicodedata

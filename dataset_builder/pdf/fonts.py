@@ -1,7 +1,5 @@
 """What a font's name and descriptor say about the glyphs set in it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

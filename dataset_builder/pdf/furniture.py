@@ -1,7 +1,5 @@
 """Find what is printed but is no content: running heads and feet, page and line numbers, stamps, watermarks."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

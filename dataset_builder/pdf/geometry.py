@@ -1,7 +1,5 @@
 """Rectangles on a page, in pixels at 96 dpi from its top left corner."""
 
-from __future__ import annotations
-
 import cmath
 from collections.abc import Iterable
 from math import radians

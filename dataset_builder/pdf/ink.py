@@ -1,10 +1,8 @@
 """What a rendered page shows: which lines are visible, and what is drawn besides text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from isal import isal_zlib
@@ -16,7 +14,6 @@ from dataset_builder.pdf.render import Pixels
 from dataset_builder.pdf.textlayer import Glyphs
 
 Mask = NDArray[np.bool_]
-_Value = TypeVar("_Value", bound=np.generic)
 _CONTRAST, _PALE = 70, 225
 _SMALLEST_LEGIBLE = 2.0
 """A font size in pixels."""
@@ -51,7 +48,7 @@ def is_visible(line: Line, edges: Edges, *, white: bool) -> bool:
     return bool(ground < _PALE and (values < ground - 30).mean() < 0.1 and (values > (ground + 255) / 2).mean() > 0.02)
 
 
-def window(mask: NDArray[_Value], rect: Rect) -> NDArray[_Value]:
+def window[Value: np.generic](mask: NDArray[Value], rect: Rect) -> NDArray[Value]:
     left, top, right, bottom = rect
     return mask[max(int(top), 0) : max(int(bottom + 1), 0), max(int(left), 0) : max(int(right + 1), 0)]
 

@@ -1,7 +1,5 @@
 """Group a page's glyphs into lines, and give each glyph one key."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass

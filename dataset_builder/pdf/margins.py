@@ -1,7 +1,5 @@
 """The furniture of scanned pages, whose logos and page numbers are read differently each time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from statistics import median
 
@@ -43,7 +41,7 @@ def _beyond(printed: Print, pages: list[Page], known: set[int], *, at_top: bool)
     samples = {printed.key_of(line) for lines in running[:20] for line in lines}
 
     def is_running(line: Line) -> bool:
-        scrap = len(line) < 12 or printed.confidence[line.start : line.stop].max() < 0.3
+        scrap = len(line) < 12 or float(printed.confidence[line.start : line.stop].max()) < 0.3
         return scrap or any(Indel.normalized_similarity(printed.key_of(line), key) > 0.8 for key in samples)
 
     for page, limit in zip(pages, limits, strict=True):

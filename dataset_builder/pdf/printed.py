@@ -1,7 +1,5 @@
 """A whole PDF as one stream of visible glyphs, with their lines and pages."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace

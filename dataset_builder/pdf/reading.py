@@ -1,7 +1,5 @@
 """Open a PDF within the limits, and read what it prints."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 

@@ -1,14 +1,11 @@
 """The order in which boxes on a page are read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dataset_builder.pdf.geometry import Rect
 
-Item = TypeVar("Item")
 _ACROSS, _DOWN = 0, 1
 _BAND_GAP, _WIDE_BAND_GAP = 18.0, 45.0
 _SLACK = 3.0
@@ -20,7 +17,7 @@ class _Box(NamedTuple):
     rect: Rect
 
 
-def reading_order(boxes: Sequence[tuple[Item, Rect]]) -> list[Item]:
+def reading_order[Item](boxes: Sequence[tuple[Item, Rect]]) -> list[Item]:
     """Columns from left to right, each from the top; whatever spans columns parts them into bands.
 
     `boxes` come in the order in which the PDF draws them.

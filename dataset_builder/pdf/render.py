@@ -1,7 +1,5 @@
 """Render pages, and encode them as PNG."""
 
-from __future__ import annotations
-
 import struct
 
 import numpy as np

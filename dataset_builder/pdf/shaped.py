@@ -1,7 +1,5 @@
 """Read the text layer of a page in a shaped script, word by word."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

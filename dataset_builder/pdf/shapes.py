@@ -1,7 +1,5 @@
 """The glyphs of a page in a shaped script, before they are turned into characters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

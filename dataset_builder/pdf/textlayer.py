@@ -1,7 +1,5 @@
 """Read a page's text layer from pdfium into arrays."""
 
-from __future__ import annotations
-
 import ctypes
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -160,9 +158,9 @@ class _Reader:
     def read_positions(self) -> None:
         glyphs, firsts, object_of, handles = self.glyphs, self.firsts, self.object_of, repeat(self.handle)
         matrices, origins = np.zeros((len(firsts), 6), np.float32), np.zeros((len(firsts), 2))
-        deque(map(_matrix, handles, firsts, _addresses(matrices)), 0)
-        deque(map(_origin, handles, firsts, _addresses(origins), _addresses(origins[:, 1:])), 0)
-        nominal = np.fromiter(map(_font_size, handles, firsts), np.float64, len(firsts))
+        deque(map(_matrix, handles, firsts, _addresses(matrices), strict=False), 0)
+        deque(map(_origin, handles, firsts, _addresses(origins), _addresses(origins[:, 1:]), strict=False), 0)
+        nominal = np.fromiter(map(_font_size, handles, firsts, strict=False), np.float64, len(firsts))
         along, upward = matrices[:, :2] @ self.linear * np.sign(nominal)[:, None], matrices[:, 2:4] @ self.linear
         quarters = np.nan_to_num(np.arctan2(-along[:, 1], along[:, 0]) / (np.pi / 2))
         slanted = np.abs(quarters - np.rint(quarters)) > 0.05

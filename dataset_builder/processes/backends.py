@@ -4,8 +4,6 @@ joblib's stock back ends do not fit: loky starts a new interpreter for each work
 ones hold back every result until the last is in.
 """
 
-from __future__ import annotations
-
 import gc
 import logging
 import multiprocessing
@@ -13,15 +11,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, ParallelBackendBase, cpu_count, delayed
 
 from dataset_builder.errors import TorroneError
 from dataset_builder.processes.isolation import exit_with_parent
 
-_Job = TypeVar("_Job")
-_Result = TypeVar("_Result")
 _Task = Callable[[], Any]
 
 
@@ -49,9 +45,9 @@ class _Futures(ParallelBackendBase):  # type: ignore[misc]
 
 
 @contextmanager
-def run_jobs(
-    function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int | None, backend: str
-) -> Iterator[Iterator[_Result]]:
+def run_jobs[Job, Result](
+    function: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None, backend: str
+) -> Iterator[Iterator[Result]]:
     """The results as they come in. Leaving the context stops the workers."""
     if workers is not None and workers < 1:
         raise TorroneError(f"workers {workers}: expected at least 1, or None for all cores")

@@ -3,8 +3,6 @@
 The child is forked, so it imports nothing, and nothing that one paper does to a process can affect the next.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import pickle
@@ -15,14 +13,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NoReturn, TypeVar, cast
+from typing import NoReturn, cast
 
 import psutil
 
 from dataset_builder.errors import PaperError
 from dataset_builder.files import MEGABYTE
 
-_Result = TypeVar("_Result")
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 10
 _SECONDS_BETWEEN_SEARCHES = 1
@@ -42,7 +39,7 @@ class Limits:
 DEFAULT_LIMITS = Limits(1800, 4096)
 
 
-def run_isolated(function: Callable[[], _Result], name: str, limits: Limits) -> _Result:
+def run_isolated[Result](function: Callable[[], Result], name: str, limits: Limits) -> Result:
     """Raises PaperError for whatever goes wrong, except OSError: a full disk is not the paper's fault."""
     answer_in, answer_out = os.pipe()
     lifeline_in, lifeline_out = os.pipe()
@@ -70,7 +67,7 @@ def run_isolated(function: Callable[[], _Result], name: str, limits: Limits) -> 
     outcome = pickle.loads(answer)
     if isinstance(outcome, Exception):
         raise outcome
-    return cast(_Result, outcome)
+    return cast(Result, outcome)
 
 
 def exit_with_parent(lifeline_in: int, lifeline_out: int) -> None:

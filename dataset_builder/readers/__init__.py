@@ -1,7 +1,5 @@
 """Readers turn a source file into a `Document`. docs/own-source.md shows how to add one from outside."""
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import marshal
@@ -48,7 +46,7 @@ class OwnReader(Reader):
             documents = super().read(data, name)
             if not all(isinstance(document, Document) for document in documents):
                 raise TypeError("it must return a Document")
-        except (PaperError, MemoryError, RecursionError):
+        except PaperError, MemoryError, RecursionError:
             raise
         except Exception as error:
             message = f"{name}: the reader for {self.suffixes[0]} failed ({type(error).__name__}: {error})"

@@ -1,7 +1,5 @@
 """One formula, from its TeX, its MathML, or both."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

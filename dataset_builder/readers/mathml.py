@@ -1,7 +1,5 @@
 """Presentation MathML to TeX. `markup.tex` then gives it the same spelling as a formula that came as TeX."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable

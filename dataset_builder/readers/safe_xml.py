@@ -1,7 +1,5 @@
 """Turn untrusted bytes into an element tree, with no DTD and no network."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from html.entities import html5

@@ -1,7 +1,5 @@
 """Resolve rows of cells with spans, alignment and borders, as HTML and JATS give them, to the `Table` grid."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The parts of a card, which shows one page: its image with boxes, and labels beside it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The report of a dataset: its yield, and a card for every page."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Formulas as MathML that is safe to put in a page."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """The card of one page of a dataset."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

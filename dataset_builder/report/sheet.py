@@ -1,7 +1,5 @@
 """A label as HTML in which any stretch of its text can be marked. All text is escaped here."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Browsers refuse to fetch JSON from a page opened as a file, so data comes as scripts that hold one call each.
 """
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence

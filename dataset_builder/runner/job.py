@@ -1,7 +1,5 @@
 """Build one paper into a folder of its own. This runs in the workers."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import pickle

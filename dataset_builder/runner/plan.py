@@ -1,7 +1,5 @@
 """Compare the inputs with what a dataset holds: settle each paper's name, and find what needs building."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

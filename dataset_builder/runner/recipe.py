@@ -1,7 +1,5 @@
 """What a document is built from, so that a later run can tell whether it is out of date."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable

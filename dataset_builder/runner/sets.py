@@ -1,7 +1,5 @@
 """Turn each article set into one paper for each of its articles."""
 
-from __future__ import annotations
-
 import pickle
 from contextlib import suppress
 from functools import partial

@@ -8,8 +8,6 @@
 Importing this package is cheap. `build_scan` loads the parsers and image libraries when it is called.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from dataset_builder.results import PageResult

@@ -1,7 +1,5 @@
 """Read ALTO, versions 1 to 4."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean

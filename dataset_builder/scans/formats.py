@@ -1,7 +1,5 @@
 """Tell an OCR file from a paper's source or any other file of the same suffix."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePath
 

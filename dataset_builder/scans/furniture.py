@@ -1,7 +1,5 @@
 """Find the running heads, feet and page numbers of scans, whose pages shift and whose letters are misread."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Read hOCR, as Tesseract, OCRopus, Kraken and ABBYY's converters write it."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Check what an engine read against the ink of the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Group a page's lines into paragraphs, in the order in which they are read."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import defaultdict

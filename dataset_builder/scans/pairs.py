@@ -1,7 +1,5 @@
 """Make each page's plain-text label, and reject the pages on which the OCR is in doubt."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 

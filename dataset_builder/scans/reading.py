@@ -1,7 +1,5 @@
 """What an OCR engine read on a page, in one form for every format."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from math import isfinite

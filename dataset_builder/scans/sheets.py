@@ -1,7 +1,5 @@
 """The page images of a scan, from image files or PDFs, and which page of OCR goes with each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing

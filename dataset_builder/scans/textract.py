@@ -1,7 +1,5 @@
 """Read Amazon Textract's JSON: one response, a list of them, or OCR-IDL's list that starts with a name."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 

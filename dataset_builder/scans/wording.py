@@ -1,7 +1,5 @@
 """Join a paragraph's words and lines into its text."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

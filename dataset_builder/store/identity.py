@@ -1,7 +1,5 @@
 """Which paper a document is, and so its split, and whether the dataset already has it."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from dataclasses import dataclass, replace

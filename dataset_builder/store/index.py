@@ -1,7 +1,5 @@
 """Write a dataset's indexes from its documents, one document at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace

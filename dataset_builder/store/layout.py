@@ -1,7 +1,5 @@
 """Where things lie in a dataset."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re
@@ -66,7 +64,7 @@ def read_entry(folder: Path) -> Entry | None:
     """None if it is missing or damaged."""
     try:
         return decode((folder / ENTRY).read_bytes(), Entry)
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
 
 
@@ -80,5 +78,5 @@ def read_header(root: Path) -> Header | None:
         if (version := fields.get("version")) != FORMAT_VERSION:
             raise TorroneError(f"{root}: the dataset has format version {version}; upgrade Torrone to use it")
         return decode(data, Header)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         return None

@@ -1,11 +1,8 @@
 """The records that a dataset's JSON files hold. docs/dataset.md describes them for users."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeVar
 
 import msgspec
 
@@ -15,8 +12,6 @@ from dataset_builder.results import PageBlock, PageResult, Scores
 FORMAT = "torrone"
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
-
-_Record = TypeVar("_Record")
 
 
 class Status(StrEnum):
@@ -143,6 +138,6 @@ def encode(record: object, indent: int | None = None) -> bytes:
     return json.dumps(msgspec.to_builtins(record), indent=indent).encode() + b"\n"
 
 
-def decode(data: bytes, kind: type[_Record]) -> _Record:
+def decode[Record](data: bytes, kind: type[Record]) -> Record:
     """Raises ValueError."""
     return msgspec.convert(json.loads(data), kind)

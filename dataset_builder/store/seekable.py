@@ -1,7 +1,5 @@
 """Write a JSON Lines file together with its seek map."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path

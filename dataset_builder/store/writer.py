@@ -3,8 +3,6 @@
 Everything is written in a scratch folder and then renamed into place, by the one process that holds the lock.
 """
 
-from __future__ import annotations
-
 import errno
 import fcntl
 import os

@@ -1,7 +1,5 @@
 """Turn the inline tokens of Markdown, with any HTML among them, into runs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Read any converter's Markdown into blocks that depend on its content and not on its dialect."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence

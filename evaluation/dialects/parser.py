@@ -1,7 +1,5 @@
 """CommonMark with pipe tables and footnotes, adjusted so that it also reads labels."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

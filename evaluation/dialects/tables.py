@@ -1,7 +1,5 @@
 """Read HTML tables. Rules and alignment are dropped, since a pipe table cannot say them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from html import escape
 

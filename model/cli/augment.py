@@ -1,7 +1,5 @@
 """`torrone augment`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

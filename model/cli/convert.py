@@ -1,7 +1,5 @@
 """`torrone convert`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path

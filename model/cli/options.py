@@ -1,20 +1,16 @@
 """The options that `convert` and `serve` share."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable
-from typing import TypeVar, get_args
+from typing import get_args
 
 import click
 
 from model.settings import DEFAULT_MODEL, Precision
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
 
-
-def model_options(command: _Command) -> _Command:
+def model_options[Command: Callable[..., None]](command: Command) -> Command:
     count = click.IntRange(1)
     options = (
         click.option("-m", "--model", metavar="MODEL", default=DEFAULT_MODEL, help="A hub name or a folder."),

@@ -1,7 +1,5 @@
 """`torrone serve`."""
 
-from __future__ import annotations
-
 import click
 
 from dataset_builder.terminal import say

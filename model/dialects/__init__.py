@@ -1,7 +1,5 @@
 """Read what a model wrote, in whichever dialect, as markup."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from dataset_builder.document import Picture

@@ -1,7 +1,5 @@
 """Read DocTags, the output of granite-docling, into the blocks of a label."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

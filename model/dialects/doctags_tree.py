@@ -4,8 +4,6 @@ docling-core's parser is not used, because it empties a block that is not closed
 failed page, and takes everything between `<` and `>` in code or a formula for a tag.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Read a table in OTSL, where each place in the grid starts a cell or continues the one to its left or above."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Close what a model left open. Nothing is removed or reworded, and valid markup comes back unchanged."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

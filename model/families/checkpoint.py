@@ -1,7 +1,5 @@
 """Find a model's files, by folder or by hub name, and make sure that they hold nothing to execute."""
 
-from __future__ import annotations
-
 import json
 from importlib.util import find_spec
 from os import PathLike

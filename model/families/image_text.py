@@ -1,7 +1,5 @@
 """Models that take an image and a prompt, and answer in text, such as granite-docling."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any

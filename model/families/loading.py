@@ -1,7 +1,5 @@
 """Load a model of either family, on a device and at a precision that suit it."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args

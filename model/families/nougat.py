@@ -1,7 +1,5 @@
 """Nougat's network: a Swin encoder and an mBART decoder, which writes markup."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike

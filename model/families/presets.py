@@ -1,7 +1,5 @@
 """Nougat's network in three sizes, with random weights."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import cycle
 

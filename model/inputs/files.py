@@ -1,7 +1,5 @@
 """Read the pages of a PDF or an image file."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Page ranges such as `1-4,7,10-`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

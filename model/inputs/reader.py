@@ -1,18 +1,14 @@
 """Read untrusted files in a child process, so that one which hangs or crashes its parser fails alone."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from dataset_builder.errors import PaperError
 from model.inputs.files import Scan, count_pages, read_page
-
-_Result = TypeVar("_Result")
 
 
 class PageReader:
@@ -32,14 +28,14 @@ class PageReader:
     def read(self, path: Path, name: str, page: int, dpi: int) -> Scan:
         return self.call(name, read_page, path.absolute(), name, page, dpi)
 
-    def call(self, name: str, function: Callable[..., _Result], *arguments: object) -> _Result:
+    def call[Result](self, name: str, function: Callable[..., Result], *arguments: object) -> Result:
         """Run a function that reads the file of this name."""
         # loky starts a fresh interpreter, which inherits neither the model nor its threads. Ctrl-C is for the parent.
         self._child = self._child or ProcessPoolExecutor(
             1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
         )
         try:
-            result: _Result = self._child.submit(function, *arguments).result(self._seconds)
+            result: Result = self._child.submit(function, *arguments).result(self._seconds)
         except TimeoutError as error:
             self._end_child()
             raise PaperError("timeout", f"{name}: reading it took over {self._seconds:g} seconds") from error

@@ -1,7 +1,5 @@
 """Turn the user's files, folders and datasets into named sources of pages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Replay a function's kernels as one CUDA graph. Launching them one by one takes longer than running them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

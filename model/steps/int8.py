@@ -1,7 +1,5 @@
 """Linear layers in 8-bit integers, through oneDNN. They round, and are twice as fast for many tokens at once."""
 
-from __future__ import annotations
-
 from functools import reduce
 from typing import Any
 

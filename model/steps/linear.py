@@ -1,15 +1,11 @@
 """Linear layers through the fastest kernel that computes them in full."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
-_Module = TypeVar("_Module", bound=nn.Module)
 _HALF_RESOLUTION = 2**-24
 
 
@@ -26,7 +22,7 @@ class Linear(nn.Module):
         return self._kernel(inputs)
 
 
-def with_fast_layers(module: _Module, chosen: Mapping[nn.Module, nn.Module] | None = None) -> _Module:
+def with_fast_layers[Module: nn.Module](module: Module, chosen: Mapping[nn.Module, nn.Module] | None = None) -> Module:
     """A twin that shares the module's other weights. `chosen` gives some parts a replacement of their own."""
     parts = dict(chosen or {})
     parts |= {part: Linear(part) for part in module.modules() if isinstance(part, nn.Linear) and part not in parts}

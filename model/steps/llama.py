@@ -1,7 +1,5 @@
 """The steps of a Llama decoder, which follows a prompt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any

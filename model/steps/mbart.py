@@ -1,7 +1,5 @@
 """The steps of an mBART decoder, which attends to an encoder's output."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The steps of any other image-text decoder, through transformers' own code, page by page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Turn the prompt of an Idefics3 network into embeddings, tile by tile."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

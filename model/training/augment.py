@@ -4,8 +4,6 @@ Lengths are in pixels of a letter page at 96 dpi, and grow with a larger image. 
 since the label would then hold text that the image does not show.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from io import BytesIO

@@ -1,7 +1,5 @@
 """Turn the plan's pages into tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

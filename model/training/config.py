@@ -1,7 +1,5 @@
 """The settings of a run. The commands import this for their help, so it stays light."""
 
-from __future__ import annotations
-
 import math
 import tomllib
 from collections.abc import Mapping

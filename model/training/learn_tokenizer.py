@@ -1,7 +1,5 @@
 """Learn a tokenizer from datasets, into a folder that `train` takes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import islice
 from os import PathLike

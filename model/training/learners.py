@@ -1,13 +1,11 @@
 """What training needs from a model of either family: its batches, its loss, and a copy that `convert` can run."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import torch
 from numpy.random import Generator
@@ -20,7 +18,6 @@ from model.interface import PageModel
 
 IGNORED = -100
 """In `labels`, a place that has no loss."""
-_Model = TypeVar("_Model")
 
 
 class Collator(Protocol):
@@ -63,7 +60,7 @@ class Learner(nn.Module):
         raise NotImplementedError
 
 
-def without_network(model: _Model) -> _Model:
+def without_network[Model](model: Model) -> Model:
     """A model that can only prepare its inputs, and does so on the CPU."""
     light: Any = copy(model)
     light.network = SimpleNamespace(device=torch.device("cpu"), dtype=torch.float32)

@@ -1,7 +1,5 @@
 """Teach an image-text model our markup, through LoRA adapters on its language model."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence

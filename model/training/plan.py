@@ -1,7 +1,5 @@
 """Which pages make up each batch. It is a function of the seed and the batch's number, so nothing need be saved."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple

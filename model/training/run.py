@@ -1,7 +1,5 @@
 """A run's folder. Whenever its process dies, what `last` points to is whole."""
 
-from __future__ import annotations
-
 import fcntl
 import json
 import shutil

@@ -1,7 +1,5 @@
 """Find pairs to train on: in a dataset, an index made by Nougat, or a folder of images and `.mmd` files."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The model that a run starts from, and the recipe that suits it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Open every pair once before training, to know the labels' lengths and which pairs cannot be used."""
 
-from __future__ import annotations
-
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Byte-level BPE tokenizers that give every text back exactly: new ones, and a checkpoint's with more tokens."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress

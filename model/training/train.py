@@ -1,7 +1,5 @@
 """Train a model on datasets, into a folder that `convert` loads."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """transformers' Trainer, fed by the plan, validating by conversion, and with checkpoints that a kill cannot tear."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Convert held-out pages as `torrone convert` does, and score them as `torrone evaluate` does."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import fmean

@@ -1,7 +1,5 @@
 """Read any HTML: LaTeXML's by its own reader, and the rest by what its elements commonly mean."""
 
-from __future__ import annotations
-
 from dataset_builder.document import Document
 from dataset_builder.errors import PaperError
 from dataset_builder.readers.latexml import read_latexml

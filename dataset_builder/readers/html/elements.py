@@ -1,7 +1,5 @@
 """What HTML's elements, roles and customary classes mean."""
 
-from __future__ import annotations
-
 import re
 
 from bs4 import Tag

@@ -1,7 +1,5 @@
 """Find the formula in an element: MathML, or what KaTeX, MathJax, pandoc, Sphinx or MediaWiki made of one."""
 
-from __future__ import annotations
-
 from bs4 import Tag
 from lxml import etree
 

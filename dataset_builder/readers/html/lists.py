@@ -1,7 +1,5 @@
 """The markers of a list's items, and the lists that are really footnotes."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import unquote
 

@@ -1,7 +1,5 @@
 """Parse a page, clear away what is no part of the paper, and make a document of the rest."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Sequence

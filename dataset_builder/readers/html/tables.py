@@ -1,7 +1,5 @@
 """Tables of data, and tables that only arrange other content."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from bs4 import Tag

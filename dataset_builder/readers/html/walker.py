@@ -1,7 +1,5 @@
 """Walk a page's elements in order, gathering runs of text into blocks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Find the articles of a file, and read each one's front, body and back."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from lxml.etree import _Element as Element

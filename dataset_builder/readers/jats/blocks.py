@@ -1,7 +1,5 @@
 """Sections, paragraphs, lists and floats as a flat sequence of blocks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """References, names and addresses, whose punctuation the source often leaves to the typesetter."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace

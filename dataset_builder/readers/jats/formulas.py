@@ -1,7 +1,5 @@
 """Pick a formula's readable form from among its alternatives."""
 
-from __future__ import annotations
-
 from itertools import zip_longest
 
 from lxml.etree import _Element as Element

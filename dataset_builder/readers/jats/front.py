@@ -1,7 +1,5 @@
 """An article's front matter: its blocks and its metadata."""
 
-from __future__ import annotations
-
 import re
 
 from lxml.etree import _Element as Element

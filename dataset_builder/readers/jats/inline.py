@@ -1,7 +1,5 @@
 """Mixed content as runs of styled text."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The marker that each item of a list is printed with."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lxml.etree import _Element as Element

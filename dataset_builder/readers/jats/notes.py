@@ -1,7 +1,5 @@
 """Which footnotes are cited, so that each is written once, after the block that first cites it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from lxml.etree import _Element as Element

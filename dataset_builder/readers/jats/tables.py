@@ -1,7 +1,5 @@
 """XHTML and OASIS tables as rows of cells."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

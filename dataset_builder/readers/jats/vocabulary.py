@@ -1,7 +1,5 @@
 """JATS elements, grouped by how they are read."""
 
-from __future__ import annotations
-
 from lxml.etree import _Element as Element
 
 from dataset_builder.document import Style

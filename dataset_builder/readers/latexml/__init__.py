@@ -1,7 +1,5 @@
 """Read the HTML that LaTeXML writes, bare or inside the pages of arxiv.org/html and ar5iv."""
 
-from __future__ import annotations
-
 from dataset_builder.document import Document
 from dataset_builder.readers.latexml import byline, equations, floats, listings, lists, phrases, structure, tabular
 from dataset_builder.readers.latexml.metadata import read_metadata

@@ -1,7 +1,5 @@
 """Authors, their affiliations and contacts, and dates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Look-ups by class. LaTeXML writes any element as a `span` where HTML allows no block, so tags say little."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from lxml.etree import _Element as Element

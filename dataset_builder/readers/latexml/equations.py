@@ -1,7 +1,5 @@
 """Displayed formulas, which LaTeXML lays out as a table with a formula in each cell."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from lxml.etree import _Element as Element

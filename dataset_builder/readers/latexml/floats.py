@@ -1,7 +1,5 @@
 """Figures, tables and algorithms, with their blocks put in the order that labels use."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Verbatim text, code listings and algorithms."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby

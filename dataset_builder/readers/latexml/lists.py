@@ -1,7 +1,5 @@
 """Bulleted, numbered and description lists, the notes under a table, and the entries of a bibliography."""
 
-from __future__ import annotations
-
 import re
 
 from lxml.etree import _Element as Element

@@ -1,7 +1,5 @@
 """What a page states about its paper: title, arXiv id, DOI and licence."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

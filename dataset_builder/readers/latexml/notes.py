@@ -1,7 +1,5 @@
 """Footnotes, which LaTeXML writes where they are cited, and the other notes that it writes in the same way."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from itertools import count
 

@@ -1,7 +1,5 @@
 """Parse a page and find the paper in it."""
 
-from __future__ import annotations
-
 from lxml import etree
 from lxml.etree import _Element as Element
 

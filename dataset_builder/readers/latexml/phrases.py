@@ -1,7 +1,5 @@
 """Elements that stand inside a line: formulas, links, citations, labels and images."""
 
-from __future__ import annotations
-
 from lxml.etree import _Element as Element
 
 from dataset_builder.document import Picture, Style, Text, Unreadable

@@ -1,7 +1,5 @@
 """Sections, paragraphs, theorems, quotations, and front and back matter."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from lxml.etree import _Element as Element

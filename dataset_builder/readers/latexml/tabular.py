@@ -1,7 +1,5 @@
 """Tables, whether written with table elements or with spans, and tabulars that only arrange other content."""
 
-from __future__ import annotations
-
 from lxml.etree import _Element as Element
 
 from dataset_builder.document import FloatKind

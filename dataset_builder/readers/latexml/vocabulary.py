@@ -1,7 +1,5 @@
 """The classes and tags that need no reader of their own."""
 
-from __future__ import annotations
-
 import re
 
 from dataset_builder.document import Style

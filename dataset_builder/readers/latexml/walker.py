@@ -1,7 +1,5 @@
 """Walk LaTeXML's mixed content, gathering runs into paragraphs and handing other elements to their readers."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Read the formulas that were lifted out of a text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

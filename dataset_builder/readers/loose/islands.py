@@ -3,8 +3,6 @@
 Markdown would split `$|x|$` in a pipe table, start a list inside `$$`, and end an HTML table at a blank line.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Find the title, the abstract, the references and the captions in a format that does not mark them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Read the LaTeX tables that stand in Markdown, without their rules and alignment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

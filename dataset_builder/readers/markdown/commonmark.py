@@ -1,7 +1,5 @@
 """Render Markdown as HTML, which the HTML reader then reads along with any that the author wrote."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The block of YAML, or pandoc's lines that start with `%`, at the head of a file."""
 
-from __future__ import annotations
-
 import re
 
 import yaml

@@ -1,7 +1,5 @@
 """Read a whole paper written in the markup of the labels, as Nougat and `torrone markup` write it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

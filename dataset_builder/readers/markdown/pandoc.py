@@ -1,7 +1,5 @@
 """A CommonMark parser with GitHub's and pandoc's additions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from html import escape

@@ -1,7 +1,5 @@
 """Turn pandoc's tables that are laid out in columns of text into HTML: simple, multiline and grid tables."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

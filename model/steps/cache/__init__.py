@@ -1,7 +1,5 @@
 """Keys and values of the pages in a batch, and attention over them, in the way that suits each device."""
 
-from __future__ import annotations
-
 from model.steps.cache.flash import FlashCache, flash_runs
 from model.steps.cache.interface import Cache, Shape, Span, Step
 from model.steps.cache.padded import PaddedCache

@@ -1,7 +1,5 @@
 """All pages attend in one call of FlashAttention, each to its own length, and a step is replayed as a CUDA graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

@@ -3,8 +3,6 @@
 The tokens of a step stand in one list, feed after feed. Rewinding a page is feeding it at an earlier position.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

@@ -1,7 +1,5 @@
 """All pages attend in one padded call. This suits any GPU, where a call costs more than its arithmetic."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

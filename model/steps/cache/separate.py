@@ -1,7 +1,5 @@
 """Each page attends alone, so no arithmetic goes into padding. This suits a CPU."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cache
