@@ -133,9 +133,9 @@ class _Run:
         pages = self._pages(selections())
         if first := next(pages, None):
             stream = chain([first], pages)
-            # A GPU sets memory aside for every place in a batch.
-            size = min(self.engine.batch_size or self.engine.model.traits.batch_size, self._total)
-            for page, prediction in convert_pages(self.engine.model, stream, self.engine.checks, size):
+            for page, prediction in convert_pages(
+                self.engine.model, stream, self.engine.checks, self.engine.batch_size
+            ):
                 self._add(outputs.save_figures(prediction, page.scan.image, self.folder) if self.folder else prediction)
         return self.summary
 

@@ -1,13 +1,9 @@
 """Greedy decoding of several pages at once. Each ends on its own, and leaves its place to the next."""
 
 import math
-import sys
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -24,11 +20,6 @@ RETRY_PENALTY = 1.2
 _LEAST_CHANCE_ALONE = 0.3
 _LEAST_CHANCE_IN_COMPANY = 0.5
 """What a drafted token needs to be worth its arithmetic. Alone, a page has some to spare while weights are fetched."""
-_MOST_DRAFTING_ON_GPU = 8
-"""Drafting for more pages takes longer than the steps that it saves."""
-_PREPARING_THREADS = 8
-_PREPARING_STEPS = 48
-"""How long a GPU goes on without a page that is being prepared. Counted in steps, so that every run is the same."""
 
 
 @dataclass(slots=True)
@@ -36,12 +27,10 @@ class _Row[Key]:
     """One page's decoding."""
 
     key: Key
+    opening_token: int
     limit: int
     watch: LoopWatch | None
     drafter: Drafter | None
-    opening_token: int = 0
-    followed: int = 0
-    """The number of tokens that the drafter has been told."""
     tokens: list[int] = field(default_factory=list)
     """Without the closing token."""
     good_part: int | None = None
@@ -66,57 +55,28 @@ class Decoder[Key]:
         self._batch = model.batch(size)
         self._piece = cache(lambda token: model.text([token]))
         self._rows: dict[int, _Row[Key]] = {}
-        self._steps = 0
-        self._preparing = ThreadPoolExecutor(_PREPARING_THREADS)
-        self._arriving: deque[tuple[int, _Row[Key], Future[Any]]] = deque()
-        """Pages that are being prepared, each with the step at which it joins the others."""
 
     def __len__(self) -> int:
-        return len(self._rows) + len(self._arriving)
+        return len(self._rows)
 
     @torch.inference_mode()
     def add(self, key: Key, scan: Scan, checks: Checks) -> None:
-        row = _Row(
+        slot = min(set(range(self._size)) - self._rows.keys())
+        opening = self._batch.open(slot, scan.image)
+        self._rows[slot] = _Row(
             key,
-            checks.max_tokens or sys.maxsize,
+            opening.token,
+            min(opening.room, checks.max_tokens or opening.room),
             LoopWatch() if checks.loops else None,
             Drafter(self._model, scan.text_layer, self._piece) if self._model.traits.drafts else None,
         )
-        if not self._model.traits.on_gpu:
-            self._open(row, self._model.prepare(scan.image))
-            return
-        prepared = self._preparing.submit(self._model.prepare, scan.image)
-        self._arriving.append((self._steps + _PREPARING_STEPS, row, prepared))
-        if len(self._arriving) > _PREPARING_THREADS:
-            self._admit()
-
-    def _admit(self) -> None:
-        _, row, prepared = self._arriving.popleft()
-        self._open(row, prepared.result())
-
-    def _open(self, row: _Row[Key], page: Any) -> None:
-        slot = min(set(range(self._size)) - self._rows.keys())
-        opening = self._batch.open(slot, page)
-        row.opening_token, row.limit = opening.token, min(row.limit, opening.room)
-        self._rows[slot] = row
 
     @torch.inference_mode()
     def step(self) -> list[tuple[Key, Decoded]]:
-        """Take every open page at least one token further, and give those that have ended."""
-        # With no page under way, there is nothing to do but wait.
-        self._steps += 1 if any(row.tokens for row in self._rows.values()) else _PREPARING_STEPS
-        while self._arriving and self._arriving[0][0] <= self._steps:
-            self._admit()
-        drafting = not self._model.traits.on_gpu or len(self._rows) <= _MOST_DRAFTING_ON_GPU
-        feeds = [
-            Feed(
-                slot, len(row.tokens), (row.tokens[-1:] or [row.opening_token]) + (self._draft(row) if drafting else [])
-            )
-            for slot, row in sorted(self._rows.items())
-        ]
+        """Take every page at least one token further, and give those that have ended."""
+        feeds = [self._feed(slot, row) for slot, row in self._rows.items()]
         logits = self._batch.feed(feeds).float()
-        for token in self._model.traits.banned_tokens:
-            logits[:, token].fill_(-math.inf)
+        logits[:, list(self._model.traits.banned_tokens)] = -math.inf
         first, ended = 0, []
         for feed in feeds:
             if (row := self._rows[feed.slot]).good_part is not None:
@@ -134,14 +94,10 @@ class Decoder[Key]:
                 ended.append((row.key, Decoded(tokens, status if saved else Status.LOOPING, row.good_part is not None)))
         return ended
 
-    def _draft(self, row: _Row[Key]) -> list[int]:
-        if not row.drafter:
-            return []
-        for token in row.tokens[row.followed :]:
-            row.drafter.add(token)
-        row.followed = len(row.tokens)
+    def _feed(self, slot: int, row: _Row[Key]) -> Feed:
         least_chance = _LEAST_CHANCE_ALONE if len(self) == 1 else _LEAST_CHANCE_IN_COMPANY
-        return row.drafter.draft(least_chance)[: row.limit - len(row.tokens) - 1]
+        draft = row.drafter.draft(least_chance)[: row.limit - len(row.tokens) - 1] if row.drafter else []
+        return Feed(slot, len(row.tokens), [row.tokens[-1] if row.tokens else row.opening_token, *draft])
 
     def _accept(self, row: _Row[Key], feed: Feed, choices: list[tuple[int, float]]) -> Status | None:
         """Take the model's choices for as long as it was fed them, and say how the row ends if it does."""
@@ -155,6 +111,8 @@ class Decoder[Key]:
                 return _retry(row, surplus)
             if len(row.tokens) >= row.limit:
                 return Status.TRUNCATED
+            if row.drafter:
+                row.drafter.add(token)
             if token != fed_next:
                 break
         return None

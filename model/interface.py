@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -31,8 +31,6 @@ class Traits:
     """Whether it is cheap to feed it tokens on trial."""
     scaffold: str = ""
     """A sample of what it writes around a page's text, from which the first drafts are made."""
-    on_gpu: bool = False
-    """Then the CPU's work on a page takes as long as the network's, and must be spared or done on the side."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,8 @@ class Opening:
     """The most tokens that the model can write."""
 
 
-class Feed(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Feed:
     """Tokens for the page in a slot. What it was fed from that position on is forgotten."""
 
     slot: int
@@ -54,18 +53,15 @@ class Feed(NamedTuple):
 class Batch(Protocol):
     """Pages being decoded together, each in a numbered slot, with their cache."""
 
-    def open(self, slot: int, page: Any) -> Opening:
-        """Look at a prepared page, in place of the slot's last one."""
+    def open(self, slot: int, image: Image) -> Opening:
+        """Look at a page, in place of the slot's last one."""
 
     def feed(self, feeds: Sequence[Feed]) -> Tensor:
-        """For every token of the feeds in turn, the scores of the token after it. Slots come in their order."""
+        """For every token of the feeds in turn, the scores of the token after it."""
 
 
 class PageModel(Protocol):
     traits: Traits
-
-    def prepare(self, image: Image) -> Any:
-        """What the network takes for a page. Several threads may call it at once."""
 
     def batch(self, slots: int) -> Batch: ...
 

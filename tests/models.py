@@ -85,9 +85,6 @@ class ScriptedModel:
         self.peak = 20.0
         self.opened = self.most_at_once = self.steps = 0
 
-    def prepare(self, image: Image.Image) -> Image.Image:
-        return image
-
     def batch(self, slots: int) -> _ScriptedBatch:
         return _ScriptedBatch(self)
 

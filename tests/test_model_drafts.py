@@ -63,19 +63,6 @@ def test_short_pages_pass_a_long_one_in_its_batch():
     assert model.steps == 27
 
 
-def test_for_a_gpu_pages_are_prepared_on_the_side_and_drafted_only_when_few():
-    texts = [" ".join(PARAGRAPHS)[number : 60 + 20 * number] for number in range(30)]
-    model = ScriptedModel(lambda image: reciting(texts[image.width - 100]))
-    model.traits = replace(model.traits, on_gpu=True)
-    scans = [Scan(page_image("x", (100 + number, 100)), text) for number, text in enumerate(texts)]
-    pages = dict(decode(model, scans, Checks(), batch_size=12))
-    assert [model.text(pages[number].tokens) for number in range(30)] == texts
-    assert model.most_at_once == 12
-    model.steps = 0
-    assert model.text(dict(decode(model, scans[-1:], Checks()))[0].tokens) == texts[-1]
-    assert model.steps < len(texts[-1]) / 2
-
-
 def test_a_batch_that_runs_out_of_memory_goes_on_smaller():
     model = ScriptedModel(lambda _: reciting("Text."))
     batch = model.batch

@@ -69,12 +69,12 @@ def other_decoder_folder(image_text_folder, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=["separate", "padded"])
+@pytest.fixture(params=["separate", "shared"])
 def either_cache(request, monkeypatch):
-    """The cache for any GPU also runs on a CPU."""
-    if request.param == "padded":
+    """A GPU's kind of cache also runs on a CPU."""
+    if request.param == "shared":
         for module in (llama, mbart):
-            monkeypatch.setattr(module, "new_cache", cache.PaddedCache)
+            monkeypatch.setattr(module, "new_cache", cache.SharedCache)
 
 
 def edit_config(folder, **changes):
@@ -129,15 +129,15 @@ def test_image_text_tokens_equal_generate_though_prompts_differ_in_length(folder
 @torch.inference_mode()
 def test_a_page_goes_on_alike_in_company_after_a_rewind_and_when_fed_at_once(folder, either_cache, request):
     model = load_model(request.getfixturevalue(folder), "cpu")
-    together, alone, pages = model.batch(4), model.batch(1), list(map(model.prepare, IMAGES))
-    together.open(3, pages[2])
+    together, alone = model.batch(4), model.batch(1)
+    together.open(3, IMAGES[2])
     together.feed([Feed(3, 0, [4, 5, 6, 7, 8, 9])])
-    other, opening = together.open(1, pages[0]), together.open(3, pages[1])
-    assert opening == alone.open(0, pages[1])
+    other, opening = together.open(1, IMAGES[0]), together.open(3, IMAGES[1])
+    assert opening == alone.open(0, IMAGES[1])
     together.feed([Feed(1, 0, [other.token]), Feed(3, 0, [opening.token, 8, 50, 51, 52])])
-    logits = together.feed([Feed(1, 1, [7, 8, 9]), Feed(3, 2, [10, 11])])
+    logits = together.feed([Feed(3, 2, [10, 11]), Feed(1, 1, [7, 8, 9])])
     expected = alone.feed([Feed(0, 0, [opening.token, 8, 10, 11])])
-    torch.testing.assert_close(logits[3:], expected[2:], atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(logits[:2], expected[2:], atol=1e-3, rtol=1e-3)
 
 
 def test_a_long_prompt_is_read_in_chunks(image_text_folder, monkeypatch):
@@ -182,7 +182,7 @@ def test_a_plain_tile_is_encoded_once(image_text_folder):
 
 def test_a_gpu_takes_as_many_pages_as_fit_in_half_of_its_free_memory(monkeypatch):
     shape = cache.Shape(10, 16, 1, 64, 4096, torch.bfloat16, torch.device("cuda"))
-    for free, pages in ((0.1e9, 1), (8e9, 23), (80e9, 128)):
+    for free, pages in ((0.1e9, 1), (8e9, 23), (80e9, 64)):
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _, free=free: (int(free), 0))
         assert shape.batch_size(1800) == pages
 

@@ -53,7 +53,6 @@ class ImageTextModel:
             frozenset(stops - {None}),
             drafts=self._is_known,
             scaffold=_DOCTAGS_SCAFFOLD if dialect is Dialect.DOCTAGS else "",
-            on_gpu=network.device.type == "cuda",
         )
         request = DOCTAGS_PROMPT if dialect is Dialect.DOCTAGS else PROMPT
         turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": request}]}
@@ -64,18 +63,14 @@ class ImageTextModel:
         inputs = self.processor(
             text=[self._prompt] * len(images),
             images=[[image] for image in images],
-            # Setting it changes the tokenizer, which threads that prepare single pages share.
-            padding=len(images) > 1,
+            padding=True,
             padding_side="left",
             return_tensors="pt",
         )
         return dict(inputs.to(self.network.device, self.network.dtype))
 
-    def prepare(self, image: Image) -> dict[str, Tensor]:
-        return self.inputs([image])
-
     def batch(self, slots: int) -> Batch:
-        return LlamaBatch(self._llama, self._embed, slots) if self._is_known else StockBatch(self.network)
+        return LlamaBatch(self._llama, self._embed, slots) if self._is_known else StockBatch(self.network, self.inputs)
 
     @cached_property
     def _llama(self) -> Llama:
@@ -85,7 +80,8 @@ class ImageTextModel:
     def _tiles(self) -> TileEncoder:
         return TileEncoder(self.network, self._int8)
 
-    def _embed(self, inputs: dict[str, Tensor]) -> tuple[Tensor, int]:
+    def _embed(self, image: Image) -> tuple[Tensor, int]:
+        inputs = self.inputs([image])
         return self._tiles.embed(inputs)[:-1], int(inputs["input_ids"][0, -1])
 
     def tokens(self, text: str) -> list[int]:

@@ -30,8 +30,7 @@ class NougatModel:
         self.tokenizer = tokenizer
         stops = frozenset([tokenizer.eos_token_id])
         batch_size = mbart_shape(network.decoder).batch_size(_USUAL_LENGTH)
-        on_gpu = network.device.type == "cuda"
-        self.traits = Traits(Dialect.MARKUP, _DPI, batch_size, stops, (tokenizer.unk_token_id,), on_gpu=on_gpu)
+        self.traits = Traits(Dialect.MARKUP, _DPI, batch_size, stops, (tokenizer.unk_token_id,))
 
     def pixels(self, images: Sequence[Image]) -> Tensor:
         """What the encoder sees of the pages."""
@@ -48,9 +47,6 @@ class NougatModel:
         least = max(pixels.shape[1:]) // _MOST_ELONGATED
         return np.pad(pixels, [(0, 0), *((0, max(0, least - side)) for side in pixels.shape[1:])], constant_values=255)
 
-    def prepare(self, image: Image) -> Tensor:
-        return self.pixels([image])
-
     def batch(self, slots: int) -> MBartBatch:
         return MBartBatch(self._decoder, self._encode, self.tokenizer.bos_token_id, slots)
 
@@ -58,8 +54,8 @@ class NougatModel:
     def _decoder(self) -> MBart:
         return MBart(self.network.decoder)
 
-    def _encode(self, pixels: Tensor) -> Tensor:
-        patches: Tensor = self.network.get_encoder()(pixels).last_hidden_state[0]
+    def _encode(self, image: Image) -> Tensor:
+        patches: Tensor = self.network.get_encoder()(self.pixels([image])).last_hidden_state[0]
         # It is there when the encoder's width is not the decoder's.
         projection = getattr(self.network, "enc_to_dec_proj", None)
         return projection(patches) if projection else patches

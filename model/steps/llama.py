@@ -1,18 +1,18 @@
 """The steps of a Llama decoder, which follows a prompt."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
 from model.interface import Feed, Opening
-from model.steps.cache import Shape, Span, Step, new_cache
+from model.steps.cache import Shape, Span, Step, new_cache, positions
 from model.steps.linear import Linear
 
 _PROMPT_CHUNK = 192
-"""On a CPU. A chunk spends nothing on the tokens after it, which a mask would only throw away."""
+"""A chunk spends nothing on the tokens after it, which a mask would only throw away."""
 
 
 class Llama:
@@ -24,8 +24,8 @@ class Llama:
         self.head = Linear(head)
         self.shape = llama_shape(network)
 
-    def read(self, hidden: Tensor, step: Step) -> Tensor:
-        cos, sin = (part[0, :, None] for part in self.network.rotary_emb(hidden, step.positions[None, : len(hidden)]))
+    def read(self, hidden: Tensor, spans: Sequence[Span], step: Step) -> Tensor:
+        cos, sin = (part[0, :, None] for part in self.network.rotary_emb(hidden, positions(spans, hidden.device)[None]))
         first, second = sin.chunk(2, -1)
         turn = cos, torch.cat([-first, second], -1)
         for number, layer in enumerate(self.layers):
@@ -64,29 +64,27 @@ class _Layer:
 
 
 class LlamaBatch:
-    def __init__(self, llama: Llama, prompt: Callable[[Any], tuple[Tensor, int]], slots: int) -> None:
+    def __init__(self, llama: Llama, prompt: Callable[[Image], tuple[Tensor, int]], slots: int) -> None:
         """`prompt` gives a page's prompt as embeddings, but for its last token."""
         self._llama, self._prompt = llama, prompt
         self._cache = new_cache(llama.shape, slots)
         self._prompt_lengths = [0] * slots
 
-    def open(self, slot: int, page: Any) -> Opening:
-        embeddings, last = self._prompt(page)
+    def open(self, slot: int, image: Image) -> Opening:
+        embeddings, last = self._prompt(image)
         if (room := self._llama.shape.capacity - len(embeddings) - 1) < 1:
             raise ValueError(f"the page's prompt takes {len(embeddings) + 1} tokens, which leaves no room to answer")
         self._cache.clear(slot)
         self._prompt_lengths[slot] = len(embeddings)
-        size = _PROMPT_CHUNK if embeddings.is_cpu else len(embeddings)
-        for number, chunk in enumerate(torch.split(embeddings, size)):
-            self._llama.read(chunk, self._cache.step([Span(slot, number * size, len(chunk))]))
+        for number, chunk in enumerate(torch.split(embeddings, _PROMPT_CHUNK)):
+            spans = [Span(slot, number * _PROMPT_CHUNK, len(chunk))]
+            self._llama.read(chunk, spans, self._cache.step(spans))
         return Opening(last, room)
 
     def feed(self, feeds: Sequence[Feed]) -> Tensor:
-        spans = [Span(each.slot, self._prompt_lengths[each.slot] + each.position, len(each.tokens)) for each in feeds]
-        network = partial(self._scores, self._cache.step(spans))
-        return self._cache.score(network, [token for each in feeds for token in each.tokens])
-
-    def _scores(self, step: Step, tokens: Tensor) -> Tensor:
         network = self._llama.network
-        logits: Tensor = self._llama.head(network.norm(self._llama.read(network.embed_tokens(tokens), step)))
+        spans = [Span(each.slot, self._prompt_lengths[each.slot] + each.position, len(each.tokens)) for each in feeds]
+        tokens = torch.tensor([token for each in feeds for token in each.tokens], device=self._llama.shape.device)
+        hidden = self._llama.read(network.embed_tokens(tokens), spans, self._cache.step(spans))
+        logits: Tensor = self._llama.head(network.norm(hidden))
         return logits

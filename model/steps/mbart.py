@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
+import torch
+from PIL.Image import Image
 from torch import Tensor
 
 from model.interface import Feed, Opening
-from model.steps.cache import Cache, Shape, Span, Step, new_cache
-from model.steps.graphs import Graphs
+from model.steps.cache import Cache, Shape, Span, Step, new_cache, positions
 from model.steps.linear import with_fast_layers
 
 
@@ -30,15 +30,16 @@ def mbart_shape(network: Any) -> Shape:
 
 
 class MBartBatch:
-    def __init__(self, mbart: MBart, encode: Callable[[Tensor], Tensor], first_token: int, slots: int) -> None:
+    def __init__(self, mbart: MBart, encode: Callable[[Image], Tensor], first_token: int, slots: int) -> None:
         """`encode` gives the same number of patches for every page."""
         self._mbart, self._encode, self._first_token, self._slots = mbart, encode, first_token, slots
         self._written = new_cache(mbart.shape, slots)
         self._seen: Cache | None = None
-        self._graphs = Graphs(mbart.shape.device)
+        self._patches = 0
 
-    def open(self, slot: int, page: Tensor) -> Opening:
-        patches = self._graphs.run(self._encode, page) if page.is_cuda else self._encode(page)
+    def open(self, slot: int, image: Image) -> Opening:
+        patches = self._encode(image)
+        self._patches = len(patches)
         self._seen = self._seen or new_cache(replace(self._mbart.shape, capacity=len(patches)), self._slots)
         self._seen.clear(slot)
         self._written.clear(slot)
@@ -49,15 +50,13 @@ class MBartBatch:
 
     def feed(self, feeds: Sequence[Feed]) -> Tensor:
         assert self._seen, "a page is opened first"
+        decoder, device = self._mbart.decoder, self._mbart.shape.device
         spans = [Span(each.slot, each.position, len(each.tokens)) for each in feeds]
+        written = self._written.step(spans)
         # From past its end, a token sees the whole page.
-        seen = self._seen.step([Span(slot, self._seen.shape.capacity, size) for slot, _, size in spans])
-        network = partial(self._scores, self._written.step(spans), seen)
-        return self._written.score(network, [token for each in feeds for token in each.tokens])
-
-    def _scores(self, written: Step, seen: Step, tokens: Tensor) -> Tensor:
-        decoder = self._mbart.decoder
-        places = decoder.embed_positions.weight[written.positions + decoder.embed_positions.offset]
+        seen = self._seen.step([replace(span, start=self._patches) for span in spans])
+        tokens = torch.tensor([token for each in feeds for token in each.tokens], device=device)
+        places = decoder.embed_positions.weight[positions(spans, device) + decoder.embed_positions.offset]
         hidden = decoder.layernorm_embedding(decoder.embed_tokens(tokens) + places)
         for number, layer in enumerate(decoder.layers):
             normed = layer.self_attn_layer_norm(hidden)

@@ -1,10 +1,11 @@
 """The steps of any other image-text decoder, through transformers' own code, page by page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
 from model.interface import Feed, Opening
@@ -18,13 +19,13 @@ class _Page:
 
 
 class StockBatch:
-    def __init__(self, network: Any) -> None:
-        self._network = network
+    def __init__(self, network: Any, inputs: Callable[[Sequence[Image]], dict[str, Tensor]]) -> None:
+        self._network, self._inputs = network, inputs
         self._pages: dict[int, _Page] = {}
 
-    def open(self, slot: int, page: dict[str, Tensor]) -> Opening:
-        self._pages[slot] = _Page(page, [])
-        prompt = page["input_ids"][0].tolist()
+    def open(self, slot: int, image: Image) -> Opening:
+        self._pages[slot] = page = _Page(self._inputs([image]), [])
+        prompt = page.inputs["input_ids"][0].tolist()
         return Opening(prompt[-1], self._network.config.get_text_config().max_position_embeddings - len(prompt))
 
     def feed(self, feeds: Sequence[Feed]) -> Tensor:
