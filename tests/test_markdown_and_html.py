@@ -158,6 +158,7 @@ def test_html_may_declare_its_encoding():
     ("read", "data", "reason"),
     [
         (read_markdown, b"Caf\xe9", "unreadable_source"),
+        (read_html, b"<meta charset=utf\0-8>a", "unreadable_source"),
         (read_markdown, b"---\ntitle: a: b\n---\nc", "unreadable_source"),
         (read_markdown, b">" * 500 + b" a", "too_deep"),
         (read_markdown, b"*a " * 500 + b"b* " * 500, "too_deep"),

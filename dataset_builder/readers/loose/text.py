@@ -14,8 +14,8 @@ def decoded(data: bytes, name: str, declared: str | None = None) -> str:
     encoding = "utf-16" if marked else "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else declared or "utf-8"
     try:
         text = data.decode(encoding)
-    except UnicodeError, LookupError:
-        raise PaperError("unreadable_source", f"{name} is not {encoding} text. Save it as UTF-8.") from None
+    except ValueError, LookupError:
+        raise PaperError("unreadable_source", f"{name} is not {encoding!r} text. Save it as UTF-8.") from None
     if "\0" in text:
         raise PaperError("unreadable_source", f"{name} is not text. Save it as UTF-8.")
     if not text.strip():
