@@ -1,6 +1,6 @@
 """Fine-tune the default model on pages with maths, and score it before and after on pages of other papers.
 
-python -m benchmarks.fine_tuning DATASET FOLDER
+python -m benchmarks.fine_tuning DATASET FOLDER [--epochs N]
 
 The papers that have maths are put in the order of a hash of their names, and the first five are held out. Pages are
 rendered from the PDFs, as `torrone convert paper.pdf` renders them. FOLDER keeps all work, so a second run goes on.
@@ -75,20 +75,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--no-scores", action="store_true", help="only train")
+    parser.add_argument("--epochs", type=float, help="in all; more than before extend the run")
     options = parser.parse_args()
     dataset, run = Dataset(options.dataset), options.folder / "run"
     training, scored = choose(dataset)
     for name, pairs in (("Training", training), ("Scoring", scored)):
         print(f"{name}: {dict(Counter(pair.doc for pair in pairs))}")
     pages, began = render(dataset, training, options.folder / "train"), time.process_time()
-    if not (run / "config.json").exists():
-        train([pages], run, read_settings(CONFIG), report=lambda line: print(line, flush=True))
-        print(f"{(time.process_time() - began) / 60:.1f} minutes of CPU time")
-    if not options.no_scores:
-        pages = render(dataset, scored, options.folder / "test")
-        systems = [predictions("before", DEFAULT_MODEL, pages), predictions("after", run, pages)]
-        print(FORMATS["table"](evaluate(systems, pages)))
+    settings = read_settings(CONFIG) | ({"epochs": options.epochs} if options.epochs else {})
+    train([pages], run, settings, report=lambda line: print(line, flush=True))
+    print(f"{(time.process_time() - began) / 60:.1f} minutes of CPU time")
+    pages = render(dataset, scored, options.folder / "test")
+    systems = [predictions("before", DEFAULT_MODEL, pages), predictions("after", run, pages)]
+    print(FORMATS["table"](evaluate(systems, pages)))
 
 
 if __name__ == "__main__":
